@@ -1,0 +1,1 @@
+"""The bundle format, the default bundle, and the face networks."""

@@ -1,0 +1,49 @@
+"""What a caller may ask of the analysis, the same for every interface."""
+
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from risorius.errors import BadOption
+
+Output = Literal["aus", "sides", "landmarks", "gaze", "coefficients", "affect", "expression"]
+OUTPUTS: tuple[Output, ...] = get_args(Output)
+MAX_FACES = 16
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    max_faces: int = Field(1, ge=1, le=MAX_FACES, description="The most faces to follow.")
+    outputs: tuple[Output, ...] = Field(
+        (), description="Outputs beside the AUs, which always come; a list or comma-separated."
+    )
+    calibration: Literal["off", "neutral", "auto"] = Field(
+        "neutral",
+        description="`neutral` uses a resting face once one is given; `auto` also learns it.",
+    )
+    smoothing: bool = Field(True, description="Steady the values over time.")
+
+    @field_validator("outputs", mode="before")
+    @classmethod
+    def _split_commas(cls, value: Any) -> Any:
+        parts = [value] if isinstance(value, str) else value
+        if not isinstance(parts, list | tuple | set):
+            return value
+        names = (name.strip() for part in parts for name in str(part).split(","))
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    @classmethod
+    def parse(cls, values: dict[str, Any]) -> Self:
+        """Validate `values`, raising `BadOption` with the name of each option at fault."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise BadOption("; ".join(map(cls._explain, error.errors()))) from None
+
+    @classmethod
+    def _explain(cls, fault: Any) -> str:
+        name = fault["loc"][0]
+        if fault["type"] == "extra_forbidden":
+            return f"unknown option {name!r}; the options are {', '.join(cls.model_fields)}"
+        return f"{name}: {fault['msg']}, got {fault['input']!r}"

@@ -1,0 +1,73 @@
+"""A frame's result. These are plain dicts of plain values: what Python gets is what is sent."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
+
+Flag = Literal["too_small", "turned_away", "too_dark", "out_of_frame", "covered", "unfamiliar"]
+
+
+class Pose(TypedDict):
+    """Degrees. Positive: yaw to the picture's right, pitch up, roll clockwise in the picture."""
+
+    yaw: float
+    pitch: float
+    roll: float
+
+
+class Gaze(TypedDict):
+    """Degrees from the line to the camera. Positive: yaw to the picture's right, pitch up."""
+
+    yaw: float
+    pitch: float
+
+
+class Sides(TypedDict):
+    """Intensities on the subject's own left and right."""
+
+    left: float
+    right: float
+
+
+class Affect(TypedDict):
+    """Each from -1 to 1."""
+
+    valence: float
+    arousal: float
+
+
+class FaceResult(TypedDict):
+    """`box` is x, y, width, height and `landmarks` are 478 x, y, z, all in pixels."""
+
+    id: int
+    box: list[int]
+    confidence: float
+    pose: Pose
+    aus: dict[str, float]
+    calibrated: bool
+    flags: list[Flag]
+    sides: NotRequired[dict[str, Sides]]
+    landmarks: NotRequired[list[list[float]]]
+    gaze: NotRequired[Gaze]
+    coefficients: NotRequired[dict[str, float]]
+    affect: NotRequired[Affect]
+    expression: NotRequired[dict[str, float]]
+
+
+class Latency(TypedDict):
+    """Milliseconds in each stage."""
+
+    queue: float
+    decode: float
+    landmarks: float
+    features: float
+    regression: float
+    total: float
+
+
+class Result(TypedDict):
+    type: Literal["result"]
+    frame: int
+    timestamp: float
+    faces: list[FaceResult]
+    latency_ms: Latency

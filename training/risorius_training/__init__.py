@@ -1,0 +1,1 @@
+"""Estimators, corpora, rendering and evaluation."""
