@@ -1,0 +1,305 @@
+"""A trained model as a folder: `manifest.json`, arrays in `.npz`, temporal models in ONNX.
+
+Data files are named after their checksum and the manifest is moved in last, so a folder always
+holds one whole bundle, the old or the new, wherever a save is interrupted.
+"""
+
+import hashlib
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from risorius_models.errors import ModelError
+
+FORMAT = "risorius-bundle"
+FORMAT_VERSION = 1
+DEFAULT_FOLDER = Path(__file__).with_name("default")
+
+_MANIFEST = "manifest.json"
+_STAGING = ".saving-"
+_DATA_FILE = re.compile(r"(regressors|encoder|temporal)-[0-9a-f]{12}\.(npz|onnx)")
+
+Array = NDArray[Any]
+
+
+class BundleError(ModelError):
+    """A bundle is missing, damaged or too new, or cannot be saved where asked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Regressor:
+    """One target's kernel regressor over the features whose ids are `features`.
+
+    With z = projection @ ((x - mean) / scale) and k = weights * exp(-|z - references|^2), the
+    prediction is sum(k * labels) / sum(k).
+    """
+
+    features: Array  # (d,) int32; every other array is float32
+    mean: Array  # (d,)
+    scale: Array  # (d,)
+    projection: Array  # (r, d)
+    references: Array  # (n, r)
+    labels: Array  # (n,)
+    weights: Array  # (n,)
+
+    def __post_init__(self) -> None:
+        (r, d), n = np.shape(self.projection), len(self.labels)
+        shapes = [(d,), (d,), (d,), (r, d), (n, r), (n,), (n,)]
+        for part, shape in zip(fields(self), shapes, strict=True):
+            dtype = np.int32 if part.name == "features" else np.float32
+            array = _checked(part.name, getattr(self, part.name), shape, dtype)
+            object.__setattr__(self, part.name, array)
+        if n == 0 or (self.weights <= 0).any() or (self.scale <= 0).any():
+            raise ValueError("a regressor needs references, and weights and scales above zero")
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """A ReLU network over the descriptor, whose named outputs are the learned features."""
+
+    weights: tuple[Array, ...]  # each (inputs, outputs) float32
+    biases: tuple[Array, ...]
+    outputs: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        sizes = [*map(len, self.weights), len(self.outputs)]
+        layers = list(zip(self.weights, self.biases, sizes[:-1], sizes[1:], strict=True))
+        weights = tuple(_checked("weights", w, (i, o)) for w, _, i, o in layers)
+        biases = tuple(_checked("biases", b, (o,)) for _, b, _, o in layers)
+        object.__setattr__(self, "weights", weights)
+        object.__setattr__(self, "biases", biases)
+        object.__setattr__(self, "outputs", tuple(self.outputs))
+
+
+@dataclass(frozen=True)
+class Temporal:
+    onnx: bytes = field(repr=False)
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """`rest` is the mean descriptor of resting faces; `card` is free JSON about the model."""
+
+    regressors: dict[str, Regressor]
+    rest: Array
+    front_end: str
+    encoder: Encoder | None = None
+    temporal: dict[str, Temporal] = field(default_factory=dict)
+    card: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rest", _checked("rest", self.rest, (len(self.rest),)))
+
+    @cached_property
+    def id(self) -> str:
+        """A short hash of everything that decides a result, which the card does not."""
+        digest = hashlib.sha256()
+        for part in self._content():
+            digest.update(part)
+        return digest.hexdigest()[:12]
+
+    def _content(self) -> Iterator[bytes]:
+        outputs = self.encoder.outputs if self.encoder else None
+        yield json.dumps([self.front_end, list(self.regressors), outputs]).encode()
+        for array in (_regressor_arrays(self) | _encoder_arrays(self.encoder)).values():
+            yield array.tobytes()
+        for name, model in sorted(self.temporal.items()):
+            settings = json.loads(json.dumps(model.settings))  # As they will be read back.
+            yield json.dumps([name, settings], sort_keys=True).encode()
+            yield model.onnx
+
+
+def _checked(
+    name: str, values: ArrayLike, shape: tuple[int, ...], dtype: type = np.float32
+) -> Array:
+    array: Array = np.ascontiguousarray(values, dtype=dtype)
+    if array.shape != shape:
+        raise ValueError(f"{name} should have shape {shape}, got {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} should be finite, got NaN or infinity")
+    return array
+
+
+def _regressor_arrays(bundle: Bundle) -> dict[str, Array]:
+    # By position, since a target's name may be any text.
+    return {"rest": bundle.rest} | {
+        f"{index}.{part.name}": getattr(regressor, part.name)
+        for index, regressor in enumerate(bundle.regressors.values())
+        for part in fields(regressor)
+    }
+
+
+def _encoder_arrays(encoder: Encoder | None) -> dict[str, Array]:
+    return {
+        f"{layer}.{part}": array
+        for part in ("weights", "biases")
+        for layer, array in enumerate(getattr(encoder, part, ()))
+    }
+
+
+def _packed(arrays: dict[str, Array]) -> bytes:
+    """As `.npz`. An array whose values all fit float16 exactly is stored so; nothing is rounded."""
+    stored: dict[str, Any] = {}
+    for name, array in arrays.items():
+        with np.errstate(over="ignore"):
+            half = array.astype(np.float16)
+        stored[name] = half if array.dtype.kind == "f" and np.array_equal(half, array) else array
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **stored)
+    return buffer.getvalue()
+
+
+def _files(bundle: Bundle) -> dict[str, bytes]:
+    """Every file of the bundle by name, the manifest last."""
+    files: dict[str, bytes] = {}
+
+    def add(pattern: str, data: bytes) -> str:
+        name = pattern.format(hashlib.sha256(data).hexdigest()[:12])
+        files[name] = data
+        return name
+
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "id": bundle.id,
+        "front_end": bundle.front_end,
+        "targets": list(bundle.regressors),
+        "regressors": add("regressors-{}.npz", _packed(_regressor_arrays(bundle))),
+        "encoder": bundle.encoder
+        and {
+            "file": add("encoder-{}.npz", _packed(_encoder_arrays(bundle.encoder))),
+            "outputs": bundle.encoder.outputs,
+        },
+        "temporal": {
+            name: {"file": add("temporal-{}.onnx", model.onnx), "settings": model.settings}
+            for name, model in sorted(bundle.temporal.items())
+        },
+        "card": bundle.card,
+        "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+    }
+    return files | {_MANIFEST: (json.dumps(manifest, indent=1, allow_nan=False) + "\n").encode()}
+
+
+def check_destination(folder: str | PathLike[str]) -> None:
+    """Refuse a place that holds anything but a bundle. Call this before a long training run."""
+    folder = Path(folder)
+    if not folder.exists():
+        return
+    if folder.is_dir() and all(
+        _DATA_FILE.fullmatch(path.name) or path.name.startswith(_STAGING)
+        for path in folder.iterdir()
+    ):
+        return
+    try:
+        _read_manifest(folder)
+    except BundleError:
+        raise BundleError(
+            f"{folder} exists and is not a bundle, so it is left alone; name a new or empty folder"
+        ) from None
+
+
+def save_bundle(bundle: Bundle, folder: str | PathLike[str]) -> None:
+    """Write a bundle, or replace one. Other files that lie beside an old bundle are kept."""
+    folder = Path(folder)
+    check_destination(folder)
+    files = _files(bundle)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    exists = folder.exists()
+    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=folder if exists else folder.parent) as t:
+        staged = Path(t, "bundle")  # Unlike `t`, it gets the user's usual permissions.
+        staged.mkdir()
+        for name, data in files.items():
+            (staged / name).write_bytes(data)
+        if not exists:
+            staged.rename(folder)
+            return
+        for name in files:
+            (staged / name).replace(folder / name)
+    for path in folder.iterdir():
+        if _DATA_FILE.fullmatch(path.name) and path.name not in files:
+            path.unlink()
+
+
+def load_bundle(folder: str | PathLike[str] | None = None) -> Bundle:
+    """Read and verify a bundle; without a folder, the one that ships in the package."""
+    folder = DEFAULT_FOLDER if folder is None else Path(folder)
+    manifest = _read_manifest(folder)
+    version = manifest.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise BundleError(
+            f"the bundle in {folder} has format {version}, and this release reads format "
+            f"{FORMAT_VERSION}; upgrade Risorius"
+        )
+    try:
+        return _assemble(folder, manifest)
+    except KeyError as error:
+        raise BundleError(f"the bundle in {folder} is damaged: it lacks {error}") from error
+    except (ValueError, TypeError, AttributeError, BadZipFile) as error:
+        raise BundleError(f"the bundle in {folder} is damaged: {error}") from error
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    if not folder.is_dir():
+        raise BundleError(f"there is no bundle at {folder}: it is not a folder")
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+    except FileNotFoundError:
+        raise BundleError(f"there is no bundle at {folder}: it has no {_MANIFEST}") from None
+    except ValueError as error:
+        raise BundleError(
+            f"the bundle in {folder} is damaged: {_MANIFEST} is not JSON ({error})"
+        ) from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise BundleError(f"there is no bundle at {folder}: its {_MANIFEST} is of another kind")
+    return manifest
+
+
+def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
+    def read(name: str) -> bytes:
+        if not _DATA_FILE.fullmatch(name) or not (folder / name).is_file():
+            raise ValueError(f"{name} is missing")
+        data = (folder / name).read_bytes()
+        if hashlib.sha256(data).hexdigest() != manifest["sha256"][name]:
+            raise ValueError(f"{name} does not match its checksum")
+        return data
+
+    def unpack(name: str) -> dict[str, Array]:
+        with np.load(io.BytesIO(read(name)), allow_pickle=False) as arrays:
+            return dict(arrays)
+
+    if manifest["format_version"] != FORMAT_VERSION:
+        raise ValueError(f"there is no format {manifest['format_version']!r}")
+    arrays = unpack(manifest["regressors"])
+    regressors = {
+        target: Regressor(*(arrays[f"{index}.{part.name}"] for part in fields(Regressor)))
+        for index, target in enumerate(manifest["targets"])
+    }
+    encoder = None
+    if entry := manifest["encoder"]:
+        layers = unpack(entry["file"])
+        weights, biases = (
+            tuple(layers[f"{layer}.{part}"] for layer in range(len(layers) // 2))
+            for part in ("weights", "biases")
+        )
+        encoder = Encoder(weights, biases, entry["outputs"])
+    temporal = {
+        name: Temporal(read(entry["file"]), entry["settings"])
+        for name, entry in manifest["temporal"].items()
+    }
+    front_end, card = manifest["front_end"], dict(manifest["card"])
+    bundle = Bundle(regressors, arrays["rest"], front_end, encoder, temporal, card)
+    if bundle.id != manifest["id"]:
+        raise ValueError(f"{_MANIFEST} was changed outside its card, and no longer matches its id")
+    return bundle
