@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 
 from risorius.arrays import Image
-from risorius.decode.containers import is_cut_off
+from risorius.decode.containers import ends_blank, is_cut_off
 from risorius.decode.pictures import MAX_PIXELS, check_size
 from risorius.errors import BadOption, BadVideo
 
@@ -20,6 +20,7 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp"}
 )
 _USUAL_FPS = 30.0
+_FRAMES_PAST_A_FAULT = 2000
 _TOLERANCE_S = 0.001  # Matroska rounds its timestamps to this.
 
 # FFmpeg would print its own account of each fault that we raise as an error.
@@ -80,26 +81,29 @@ def read_video(
     end_s: float | None = None,
     max_pixels: int = MAX_PIXELS,
 ) -> Generator[Frame, None, None]:
-    """A file's frames as a player shows them, with their own times in seconds, always rising.
+    """A file's frames as a player shows them, with their own times: seconds from the first.
 
     `index` counts the file's frames from 0, those left out by `fps` or `start_s` included.
     A cut-off or damaged file gives the frames before the fault, then raises `BadVideo`.
     """
     selection = Selection(fps, start_s, end_s)
     with _open(Path(path)) as capture:
-        width, height = (
-            capture.get(cv2.CAP_PROP_FRAME_WIDTH),
-            capture.get(cv2.CAP_PROP_FRAME_HEIGHT),
-        )
-        check_size(int(width), int(height), max_pixels)
-        last = None
+        width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
+        height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        shown = _shown_size(capture, width, height)
+        check_size(*shown, max_pixels)
+        index, timestamp = -1, 0.0
         for index, timestamp in enumerate(_timestamps(capture)):
             if selection.is_over(timestamp):
                 return
             if selection.takes(timestamp):
-                yield Frame(index, timestamp, _retrieve(capture))
-            last = timestamp
-        _check_whole(Path(path), capture, last)
+                image = _retrieve(capture)
+                image = image if shown == (width, height) else cv2.resize(image, shown)
+                yield Frame(index, timestamp, image)
+        if index < 0:
+            raise BadVideo(_why_unreadable(Path(path)))
+        if _stopped_early(Path(path), capture, index + 1):
+            raise BadVideo(f"the video is cut off or damaged; reading ended at {timestamp:.2f} s")
 
 
 def read_camera(
@@ -165,12 +169,24 @@ def _info(capture: cv2.VideoCapture) -> VideoInfo:
     return VideoInfo(fps, max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 0.0) / fps)
 
 
+def _shown_size(capture: cv2.VideoCapture, width: int, height: int) -> tuple[int, int]:
+    """Camcorders and DVDs store pixels that are not square, which would distort a face."""
+    across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    if across <= 0 or down <= 0:
+        return width, height
+    if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
+        return width, round(height * across / down)
+    return round(width * across / down), height
+
+
 def _timestamps(capture: cv2.VideoCapture) -> Iterator[float]:
     """Step through the frames. One without a usable time follows the last at the nominal rate."""
     step_s = 1 / _info(capture).fps
-    last = -step_s
+    first_ms, last = None, -step_s
     while capture.grab():
-        timestamp = round(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 6)
+        now_ms = capture.get(cv2.CAP_PROP_POS_MSEC)
+        first_ms = now_ms if first_ms is None else first_ms
+        timestamp = round((now_ms - first_ms) / 1000, 6)
         last = timestamp if timestamp > last else round(last + step_s, 6)
         yield last
 
@@ -182,9 +198,10 @@ def _retrieve(capture: cv2.VideoCapture) -> Image:
     return image
 
 
-def _check_whole(path: Path, capture: cv2.VideoCapture, last: float | None) -> None:
-    if last is None:
-        raise BadVideo(_why_unreadable(path))
+def _stopped_early(path: Path, capture: cv2.VideoCapture, frames_read: int) -> bool:
+    # A frame that cannot be decoded looks like the end, except that more frames follow it.
+    if any(capture.grab() for _ in range(_FRAMES_PAST_A_FAULT)):
+        return True
     with path.open("rb") as file:
-        if is_cut_off(file):
-            raise BadVideo(f"the video is cut off or damaged after {last:.2f} s")
+        short = frames_read < capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        return is_cut_off(file) or (short and ends_blank(file))
