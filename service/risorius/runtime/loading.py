@@ -1,10 +1,15 @@
 """Choosing what runs a face network."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 
 from risorius.arrays import Floats
+from risorius.runtime.compiled.program import cached_program, load_compiled
+from risorius.runtime.compiled.targets import X86_TARGETS, host_target
 from risorius.runtime.sessions import SessionNetwork
-from risorius_models.networks import network_path
+from risorius_models.errors import ModelError
+from risorius_models.networks import NETWORK_NAMES, fetch_networks, network_path
 
 # Takes float32 RGB (1, height, width, 3). The next call may overwrite the arrays that it returns,
 # so each thread needs a network of its own.
@@ -12,4 +17,33 @@ Network = Callable[[Floats], dict[str, Floats]]
 
 
 def load_network(name: str) -> Network:
+    """Run by our compiled kernels where they are known to be faster, else by onnxruntime.
+
+    RISORIUS_RUNTIME overrules that: "compiled", "onnxruntime", or an execution provider's name.
+    """
+    choice = os.environ.get("RISORIUS_RUNTIME") or "auto"
+    if choice == "onnxruntime":
+        return SessionNetwork(network_path(name))
+    if choice.endswith("ExecutionProvider"):
+        return SessionNetwork(network_path(name), choice)
+    if choice not in ("auto", "compiled"):
+        raise ModelError(
+            f"RISORIUS_RUNTIME is {choice!r}; expected auto, compiled, onnxruntime, "
+            "or an execution provider such as CUDAExecutionProvider"
+        )
+    target = host_target()
+    if target and (target in X86_TARGETS or choice == "compiled"):
+        return load_compiled(network_path(name), target)
+    if choice == "compiled":
+        raise ModelError("RISORIUS_RUNTIME=compiled needs x86-64 with AVX2, or 64-bit ARM")
     return SessionNetwork(network_path(name))
+
+
+def prepare_networks(wheel: Path | None = None) -> None:
+    """Put on disk all that `load_network` needs, on any processor of this architecture."""
+    fetch_networks(wheel)
+    host = host_target()
+    for name in NETWORK_NAMES:
+        for target in X86_TARGETS if host in X86_TARGETS else ():
+            cached_program(network_path(name), target)
+        load_network(name)

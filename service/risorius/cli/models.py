@@ -1,0 +1,28 @@
+"""`risorius models`: the face networks on this machine."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from risorius.cli.running import make_app
+
+models = make_app("Manage the face networks, which are downloaded once.")
+
+
+@models.command()
+def fetch(
+    wheel: Annotated[
+        Path | None,
+        typer.Argument(help="The mediapipe 0.10.21 wheel, for a machine with no package index."),
+    ] = None,
+) -> None:
+    """Download, convert and compile now, so that later starts are quick and need no network.
+
+    Files go to the user's cache folder, or to RISORIUS_NETWORKS_DIR.
+    """
+    from risorius.runtime import prepare_networks
+    from risorius_models.networks import networks_folder
+
+    prepare_networks(wheel)
+    typer.echo(f"The face networks are ready in {networks_folder()}")

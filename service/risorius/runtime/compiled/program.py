@@ -1,0 +1,152 @@
+"""A compiled network: kept on disk, linked once per process, run by any number of threads."""
+
+import ctypes
+import io
+import json
+import logging
+import math
+import threading
+import zipfile
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+import llvmlite
+import llvmlite.binding as llvm
+import numpy as np
+
+from risorius.arrays import Floats, Ints
+from risorius.runtime.compiled.targets import Target
+from risorius_models.networks import source_digest, write_atomically
+
+ENTRY = "run_network"
+
+_logger = logging.getLogger(__name__)
+_linking = threading.Lock()
+
+
+class Space(IntEnum):
+    """What an entry of a program's table counts from: kernels by number, the others in bytes."""
+
+    KERNELS = 0
+    CONSTANTS = 1
+    MEMORY = 2
+
+
+def kernel_name(number: int) -> str:
+    return f"kernel_{number}"
+
+
+@dataclass(frozen=True)
+class Program:
+    code: bytes  # An object file.
+    constants: bytes
+    table: Ints  # (entries, 2): space, offset.
+    memory_size: int  # Floats.
+    input_shape: tuple[int, ...]
+    outputs: dict[str, tuple[int, tuple[int, ...]]]  # Offset in memory, and shape.
+
+    def to_bytes(self) -> bytes:
+        layout = [self.memory_size, self.input_shape, self.outputs]
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:  # Its checksums reveal a damaged file.
+            archive.writestr("code", self.code)
+            archive.writestr("constants", self.constants)
+            archive.writestr("table", self.table.tobytes())
+            archive.writestr("layout", json.dumps(layout))
+        return buffer.getvalue()
+
+    @classmethod
+    def read(cls, path: Path) -> "Program":
+        with zipfile.ZipFile(path) as archive:
+            memory_size, input_shape, outputs = json.loads(archive.read("layout"))
+            return cls(
+                archive.read("code"),
+                archive.read("constants"),
+                np.frombuffer(archive.read("table"), np.int64).reshape(-1, 2),
+                memory_size,
+                tuple(input_shape),
+                {name: (offset, tuple(shape)) for name, (offset, shape) in outputs.items()},
+            )
+
+
+def cached_program(network: Path, target: Target) -> Program:
+    """Read the program from beside the ONNX file, or compile it and keep it there if we may."""
+    version = f"{source_digest(Path(__file__).parent)}-{llvmlite.__version__}"
+    machine = f"{llvm.get_process_triple()}-{target.cpu}"
+    path = network.with_name(f"{network.stem}-{version}-{machine}.program")
+    try:
+        return Program.read(path)
+    except (OSError, zipfile.BadZipFile, KeyError):
+        from risorius.runtime.compiled.compiler import compile_network  # Slow to import.
+
+    program = compile_network(network, target)
+    try:
+        write_atomically(path, program.to_bytes())
+    except OSError as error:
+        _logger.warning("Cannot keep %s (%s), so each start compiles it", path, error.strerror)
+    return program
+
+
+class Executable:
+    """A program's code and constants in this process."""
+
+    def __init__(self, program: Program, target: Target) -> None:
+        self.program = program
+        self._constants = _aligned_zeros(len(program.constants))
+        self._constants[:] = np.frombuffer(program.constants, np.uint8)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(program.code))
+        self._engine.finalize_object()
+        # ctypes releases the GIL for the length of the call.
+        signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+        self.run = signature(self._engine.get_function_address(ENTRY))
+
+    def addresses(self, memory: Floats) -> Ints:
+        """The table for one working memory, ended by a null."""
+        spaces, offsets = self.program.table.T
+        table = offsets + np.array([0, self._constants.ctypes.data, memory.ctypes.data])[spaces]
+        numbers = offsets[spaces == Space.KERNELS]
+        names = map(kernel_name, range(numbers.max() + 1))
+        kernels = np.array([self._engine.get_function_address(name) for name in names])
+        table[spaces == Space.KERNELS] = kernels[numbers]
+        return np.append(table, 0)
+
+
+class CompiledNetwork:
+    def __init__(self, executable: Executable) -> None:
+        program = executable.program
+        self._executable = executable
+        self._memory = _aligned_zeros(4 * program.memory_size).view(np.float32)
+        self._table = executable.addresses(self._memory)
+        self._table_address = self._table.ctypes.data
+        self._outputs = {
+            name: self._memory[offset : offset + math.prod(shape)].reshape(shape)
+            for name, (offset, shape) in program.outputs.items()
+        }
+
+    def __call__(self, image: Floats) -> dict[str, Floats]:
+        shape = self._executable.program.input_shape
+        if image.shape != shape or image.dtype != np.float32:
+            raise ValueError(f"expected float32 {shape}, got {image.dtype} {image.shape}")
+        image = np.ascontiguousarray(image)
+        self._executable.run(self._table_address, image.ctypes.data)
+        return dict(self._outputs)
+
+
+def load_compiled(network: Path, target: Target) -> CompiledNetwork:
+    with _linking:
+        return CompiledNetwork(_executable(network, target))
+
+
+@cache
+def _executable(network: Path, target: Target) -> Executable:
+    return Executable(cached_program(network, target), target)
+
+
+def _aligned_zeros(size: int) -> Floats:
+    """Bytes that start on a cache line."""
+    spare = np.zeros(size + 64, np.uint8)
+    start = -spare.ctypes.data % 64
+    return spare[start : start + size]
