@@ -1,0 +1,36 @@
+"""How many cores this process may use. `os.cpu_count` sees the whole host from a container."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+
+def usable_cpus(root: Path = Path("/")) -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *map(math.ceil, _quotas(root))])
+
+
+def _quotas(root: Path) -> Iterator[float]:
+    """The CPU quota, in cores, of each control group that holds this process."""
+    for folder in _control_groups(root):
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):  # Versions 2 and 1.
+            with suppress(OSError):
+                quota, period = " ".join((folder / name).read_text() for name in names).split()
+                if quota not in ("max", "-1"):
+                    yield int(quota) / int(period)
+
+
+def _control_groups(root: Path) -> Iterator[Path]:
+    try:
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return
+    for membership in memberships:
+        _, controllers, path = membership.split(":", 2)
+        if not controllers or "cpu" in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            # An ancestor's quota binds too, and a container sees its own group as the top one.
+            for folder in (group, *group.parents):
+                yield root / "sys/fs/cgroup" / ("cpu" if controllers else "") / folder
