@@ -1,0 +1,79 @@
+"""MediaPipe's two BlazeFace detectors."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from risorius.arrays import Floats, Image
+from risorius.faces.crop import Box, Square, network_input, square_around
+from risorius.runtime import Network, load_network
+
+_SAME_FACE_OVERLAP = 0.3
+
+
+class Detection(NamedTuple):
+    box: Box
+    square: Square
+
+
+class Layout(NamedTuple):
+    network: str
+    size: int
+    grids: tuple[tuple[int, int], ...]  # Cells a side, anchors a cell.
+    min_score: float
+
+
+SHORT_RANGE = Layout("detector_short", 128, ((16, 2), (8, 6)), 0.5)
+FULL_RANGE = Layout("detector_full", 192, ((48, 1),), 0.6)
+
+
+class Detector:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._min_logit = math.log(layout.min_score / (1 - layout.min_score))
+        self._anchors = layout.size * np.concatenate([_anchors(*grid) for grid in layout.grids])
+
+    @cached_property
+    def _network(self) -> Network:
+        return load_network(self._layout.network)
+
+    def __call__(self, image: Image, *, zoom_out: float = 1.0) -> list[Detection]:
+        """The faces in `image`, largest first."""
+        height, width = image.shape[:2]
+        size = self._layout.size
+        matrix = Square(width / 2, height / 2, max(width, height) * zoom_out).matrix(size)
+        raw = self._network(network_input(image, matrix, size, low=-1, border=cv2.BORDER_CONSTANT))
+        kept = np.flatnonzero(raw["scores"] > self._min_logit)
+        if not len(kept):
+            return []
+        points = raw["boxes"][kept, :8].reshape(-1, 4, 2) * matrix[0, 0]  # Centre, size, eyes.
+        points[:, [0, 2, 3]] += (self._anchors[kept] * matrix[0, 0] + matrix[:, 2])[:, None]
+        scores = 1 / (1 + np.exp(-raw["scores"][kept]))
+        return sorted(_merge(points, scores), key=lambda found: -found.box.side)
+
+
+def _anchors(cells: int, per_cell: int) -> Floats:
+    rows, columns = np.divmod(np.arange(cells * cells), cells)
+    return np.repeat((np.stack([columns, rows], axis=1) + 0.5) / cells, per_cell, axis=0)
+
+
+def _box(points: Floats) -> Box:
+    x, y, width, height = points[:2].ravel().tolist()
+    return Box(x - width / 2, y - height / 2, width, height)
+
+
+def _merge(points: Floats, scores: Floats) -> list[Detection]:
+    """Replace each group of overlapping boxes by its score-weighted mean."""
+    boxes = [_box(candidate) for candidate in points]
+    waiting = [i for i in np.argsort(-scores).tolist() if min(boxes[i][2:]) > 0]
+    merged = []
+    while waiting:
+        group = [i for i in waiting if boxes[waiting[0]].overlap(boxes[i]) > _SAME_FACE_OVERLAP]
+        waiting = [i for i in waiting[1:] if i not in group]
+        mean = np.average(points[group], axis=0, weights=scores[group])
+        box = _box(mean)
+        merged.append(Detection(box, square_around(box, mean[2], mean[3])))
+    return merged

@@ -1,0 +1,118 @@
+"""The half of the pipeline that applies a bundle: from a described face to its result."""
+
+import numpy as np
+
+from risorius.arrays import Floats
+from risorius.aus import MAX_INTENSITY
+from risorius.calibration import Calibration
+from risorius.features import POSE, compute_features
+from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEFT, RIGHT
+from risorius.flags import model_flags
+from risorius.observation import SeenFace
+from risorius.options import OUTPUTS, Options, Output
+from risorius.regression import Predictor
+from risorius.results import FaceResult, Sides
+from risorius.smoothing import Smoother
+from risorius.temporal import TemporalModel
+from risorius_models.bundle import Bundle
+
+# The change in each kind of value that smoothing takes for a movement.
+_JUMPS = {"aus": 0.6, "sides": 0.6, "gaze": 6.0, "coefficients": 0.12}
+
+
+class Model:
+    """A bundle made ready to run, with the places of the learned outputs that are served."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.targets = tuple(bundle.regressors)
+        self.predictor = Predictor(bundle)
+        self.temporal = TemporalModel.of(bundle)
+        at = {name: i for i, name in enumerate(bundle.encoder.outputs if bundle.encoder else ())}
+        self.covered_at = at.get(COVERED)
+        self.gaze_at = [at[name] for name in GAZE if name in at]
+        self.sided = [name for name in self.targets if name + LEFT in at]
+        self.sided_targets = [self.targets.index(name) for name in self.sided]
+        self.left_at = [at[name + LEFT] for name in self.sided]
+        self.right_at = [at[name + RIGHT] for name in self.sided]
+        self.coefficients = [n.removeprefix(COEFFICIENT) for n in at if n.startswith(COEFFICIENT)]
+        self.coefficients_at = [at[COEFFICIENT + name] for name in self.coefficients]
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        learned = {"sides": self.sided, "gaze": self.gaze_at, "coefficients": self.coefficients}
+        given = {"aus", "landmarks", *(name for name, places in learned.items() if places)}
+        given.update(self.temporal.outputs if self.temporal else ())
+        return tuple(output for output in OUTPUTS if output in given)
+
+
+class FaceState:
+    """All that is remembered about one tracked face."""
+
+    def __init__(self, model: Model, options: Options) -> None:
+        self._model = model
+        self._options = options
+        self.calibration = Calibration(
+            model.bundle, model.predictor, auto=options.calibration == "auto"
+        )
+        self._smoothers = {name: Smoother(jump) for name, jump in _JUMPS.items()}
+        temporal = model.temporal
+        wanted = temporal and set(temporal.outputs) & {"aus", *options.outputs}
+        self._temporal = temporal.track(options.outputs) if temporal and wanted else None
+
+    def measure(self, face: SeenFace, timestamp: float) -> FaceResult:
+        model = self._model
+        if not face.flags:
+            self.calibration.learn(face.descriptor, timestamp)
+        prediction = model.predictor(self.calibration.apply(face.descriptor))
+        aus = self._steady("aus", prediction.values, timestamp)
+        yaw, pitch, roll = _plain(face.descriptor[POSE], 1)
+        result: FaceResult = {
+            "id": face.id,
+            "box": face.box,
+            "confidence": face.confidence,
+            "pose": {"yaw": yaw, "pitch": pitch, "roll": roll},
+            "aus": dict(zip(model.targets, _plain(aus, 3), strict=True)),
+            "calibrated": self.calibration.baseline is not None,
+            "flags": face.flags + model_flags(prediction, model.covered_at),
+        }
+        if self._options.outputs:
+            self._add_outputs(result, face, prediction.learned, aus, timestamp)
+        if self._temporal and model.temporal:
+            features = model.temporal.features
+            values = compute_features(face.descriptor[None], features, model.bundle.encoder)[0]
+            result.update(self._temporal.step(values, timestamp))  # type: ignore[typeddict-item]
+        return result
+
+    def _add_outputs(
+        self, result: FaceResult, face: SeenFace, learned: Floats, aus: Floats, timestamp: float
+    ) -> None:
+        model, outputs = self._model, self._options.outputs
+        if "sides" in outputs:
+            result["sides"] = self._sides(learned, aus, timestamp)
+        if "landmarks" in outputs:
+            result["landmarks"] = face.landmarks.astype(np.float64).round(2).tolist()
+        if "gaze" in outputs:
+            yaw, pitch = _plain(self._steady("gaze", learned[model.gaze_at], timestamp), 1)
+            result["gaze"] = {"yaw": yaw, "pitch": pitch}
+        if "coefficients" in outputs:
+            values = self._steady("coefficients", learned[model.coefficients_at], timestamp)
+            weights = _plain(values.clip(0, 1), 3)
+            result["coefficients"] = dict(zip(model.coefficients, weights, strict=True))
+
+    def _sides(self, learned: Floats, aus: Floats, timestamp: float) -> dict[str, Sides]:
+        """As in FACS, an AU's intensity is its stronger side's; the other is lower by the lead."""
+        model = self._model
+        lead = self._steady("sides", learned[model.left_at] - learned[model.right_at], timestamp)
+        stronger = aus[model.sided_targets]
+        left = _plain((stronger + np.minimum(lead, 0)).clip(0, MAX_INTENSITY), 3)
+        right = _plain((stronger - np.maximum(lead, 0)).clip(0, MAX_INTENSITY), 3)
+        return {name: {"left": left[i], "right": right[i]} for i, name in enumerate(model.sided)}
+
+    def _steady(self, kind: str, values: Floats, timestamp: float) -> Floats:
+        return self._smoothers[kind](values, timestamp) if self._options.smoothing else values
+
+
+def _plain(values: Floats, decimals: int) -> list[float]:
+    rounded: list[float] = np.asarray(values, np.float64).round(decimals).tolist()
+    return rounded
