@@ -88,7 +88,7 @@ def plan_tiles(ending: Ending, target: Target) -> tuple[Tiling, ...]:
         # Per input channel: two multiply-adds and two loads a cycle; a sum takes four cycles.
         pixels, vectors = tiling.pixels, tiling.vectors
         tiles = ending.width / pixels * (tiling.stop - tiling.start) / vectors
-        return tiles * (max(pixels * vectors / 2, 4) + (pixels + vectors) / 8)
+        return tiles * (max(pixels * vectors / 2, 4) + (pixels + 2 * vectors) / 8)
 
     def cover(start: int, stop: int) -> tuple[Tiling, ...]:
         plans = []
@@ -192,19 +192,18 @@ class Depthwise:
         rows = [e.operand() for _ in range(size)]
         weights, bias = e.operand(), e.operand()
         writer = _Writer(e, result, self.ending)
-        pixels = max(count for count in range(1, 5) if self.ending.width % count == 0)
-        with e.loop(0, depth, e.lanes) as channel:
-            factors = [(weights + channel).vector(tap * depth) for tap in range(size * size)]
-            with e.loop(0, self.ending.width, pixels) as x:
-                sums = [bias.vector(channel)] * pixels
-                for i, row in enumerate(rows):
-                    inputs = row + (self.window.start(x) + channel)
-                    for column in range((pixels - 1) * stride + size):
-                        value = inputs.vector(column * depth)
-                        for p in range(pixels):
-                            if 0 <= (j := column - p * stride) < size:
-                                sums[p] = e.multiply_add(value, factors[i * size + j], sums[p])
-                writer.write(x, channel, [[total] for total in sums])
+        pixels = max(count for count in range(1, 9) if self.ending.width % count == 0)
+        with e.loop(0, self.ending.width, pixels) as x, e.loop(0, depth, e.lanes) as channel:
+            sums = [bias.vector(channel)] * pixels
+            for i, row in enumerate(rows):
+                inputs = row + self.window.start(x) + channel
+                factors = [(weights + channel).vector((i * size + j) * depth) for j in range(size)]
+                for column in range((pixels - 1) * stride + size):
+                    value = inputs.vector(column * depth)
+                    for p in range(pixels):
+                        if 0 <= (j := column - p * stride) < size:
+                            sums[p] = e.multiply_add(value, factors[j], sums[p])
+            writer.write(x, channel, [[total] for total in sums])
 
 
 @dataclass(frozen=True)

@@ -72,8 +72,8 @@ class Lowering:
     def _input_map(self) -> FeatureMap:
         _, height, width, channels = self.input_shape
         kernel = layers.InputRow(width * channels)
-        rows = [[np.array([y], np.float32)] for y in range(height)]
-        return _feature_map(kernel, [list(row) for row in rows], width, channels)
+        rows: list[Operands] = [[np.array([y], np.float32)] for y in range(height)]
+        return _feature_map(kernel, rows, width, channels)
 
     def _map(self, name: str) -> FeatureMap:
         if name not in self._maps:
@@ -128,7 +128,7 @@ class Lowering:
             by_row = by_pixel.reshape(ending.depth, size, -1)[..., :taps]
             packed = kernel.pack(by_row, self._target.lanes)
         bias = _padded(bias, ending.depth)
-        rows = [*[self._zero_row] * top, *source.rows, *[self._zero_row] * size]
+        rows: Operands = [*[self._zero_row] * top, *source.rows, *[self._zero_row] * size]
         starts = range(0, self._shapes[node.output[0]][2] * window.stride, window.stride)
         return kernel, [[*rows[y : y + size], packed, bias] for y in starts]
 
