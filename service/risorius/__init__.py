@@ -7,14 +7,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from risorius.analyzer import Analyzer
     from risorius.calibration import Baseline
+    from risorius.files.api import analyze
     from risorius.stream import Stream
 
-__all__ = ["SAMPLE_CLIP", "Analyzer", "Baseline", "Stream"]
+__all__ = ["SAMPLE_CLIP", "Analyzer", "Baseline", "Stream", "analyze"]
 
 SAMPLE_CLIP = Path(__file__).with_name("sample.mp4")
 
 # Imported on first use: the client and `--help` should not wait for numba and OpenCV.
-_HOMES = {"Analyzer": "analyzer", "Baseline": "calibration", "Stream": "stream"}
+_HOMES = {
+    "Analyzer": "analyzer",
+    "Baseline": "calibration",
+    "Stream": "stream",
+    "analyze": "files.api",
+}
 
 
 def __getattr__(name: str) -> Any:

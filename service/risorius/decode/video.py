@@ -19,7 +19,7 @@ from risorius.errors import BadOption, BadVideo
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp"}
 )
-_USUAL_FPS = 30.0
+USUAL_FPS = 30.0
 _FRAMES_PAST_A_FAULT = 2000
 _TOLERANCE_S = 0.001  # Matroska rounds its timestamps to this.
 
@@ -165,7 +165,7 @@ def _why_unreadable(path: Path) -> str:
 
 def _info(capture: cv2.VideoCapture) -> VideoInfo:
     fps = capture.get(cv2.CAP_PROP_FPS)
-    fps = fps if 0 < fps < math.inf else _USUAL_FPS
+    fps = fps if 0 < fps < math.inf else USUAL_FPS
     return VideoInfo(fps, max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 0.0) / fps)
 
 

@@ -1,0 +1,1 @@
+"""Recordings, photos and cameras in; tables, reports and annotated videos out."""

@@ -1,0 +1,187 @@
+"""One source's shots through the `Analyzer`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from risorius.analyzer import Analyzer
+from risorius.arrays import Image
+from risorius.baseline import Baseline
+from risorius.calibration import HindsightBaseline
+from risorius.decode import decode_picture
+from risorius.errors import BadBaseline, BadOption, BadPicture, ClientError
+from risorius.files.sources import Kind, Shot, Source, Span, read_source
+from risorius.observation import Observation
+from risorius.options import Options
+from risorius.regression import Predictor
+from risorius.results import FaceResult, Latency
+from risorius.stream import Stream
+from risorius.temporal import Hindsight
+
+_REST_LOOK_EVERY_S = 0.1
+
+
+class FileResult(TypedDict):
+    """A `Result` with where it came from. `size` is the picture's width and height."""
+
+    type: str
+    source: str
+    frame: int
+    timestamp: float
+    faces: list[FaceResult]
+    size: NotRequired[list[int]]
+    latency_ms: NotRequired[Latency]
+    code: NotRequired[str]  # These two where `type` is "error".
+    message: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Settings:
+    options: Options = field(default_factory=Options)
+    span: Span = field(default_factory=Span)
+    baseline: Baseline | None = None
+    hindsight: bool = False
+
+    def stream(self, analyzer: Analyzer) -> Stream:
+        return analyzer.stream(baseline=self.baseline, **dict(self.options))
+
+    def reads_twice(self, kind: Kind) -> bool:
+        wanted = self.hindsight and self.baseline is None and self.options.calibration != "off"
+        return wanted and kind != "photos"
+
+
+Reader = Callable[[], Iterable[Shot]]
+Watcher = Callable[[Image, FileResult], None]
+
+
+def analyze_shots(
+    analyzer: Analyzer, kind: Kind, read: Reader, settings: Settings, watch: Watcher | None = None
+) -> Iterator[FileResult]:
+    """A result for every shot, in order. `watch` sees each picture with its AUs.
+
+    An unreadable picture gives an error result. A fault in a video is raised after the results
+    of the frames before it.
+    """
+    if settings.hindsight and kind == "camera":
+        raise BadOption("hindsight needs a recording; a camera cannot be read twice")
+    baselines = _rests(analyzer, read(), settings) if settings.reads_twice(kind) else {}
+    measured = _measure(analyzer, kind, read(), settings, baselines, watch)
+    looks_ahead = settings.hindsight and kind != "photos"
+    model = Hindsight.of(analyzer.bundle, settings.options.outputs) if looks_ahead else None
+    if model is None:
+        yield from (result for result, _ in measured)
+        return
+    try:
+        for result, observation in measured:
+            yield from cast("list[FileResult]", model.push(cast("Any", result), observation))
+    except ClientError:
+        yield from cast("list[FileResult]", model.finish())
+        raise
+    yield from cast("list[FileResult]", model.finish())
+
+
+def error_result(name: str, frame: int, timestamp: float, error: ClientError) -> FileResult:
+    return {
+        "type": "error",
+        "source": name,
+        "frame": frame,
+        "timestamp": timestamp,
+        "faces": [],
+        "code": error.code,
+        "message": str(error),
+    }
+
+
+def resting_baseline(analyzer: Analyzer, source: Source, span: Span) -> Baseline:
+    """The baseline of a person who rests throughout a photo, a folder of photos or a clip."""
+    stream = analyzer.stream()
+    total: Any = 0.0
+    count = 0
+    try:
+        for shot in read_source(source, span):
+            if source.kind == "photos":
+                descriptors = [analyzer.baseline(_image(shot)).descriptor]
+            else:
+                faces = stream.observe(_image(shot), shot.timestamp).faces
+                descriptors = [face.descriptor for face in faces]
+            total = sum((descriptor.astype(float) for descriptor in descriptors), total)
+            count += len(descriptors)
+    except ClientError as error:
+        raise BadBaseline(f"{source.name}: {error}") from None
+    if not count:
+        raise BadBaseline(f"{source.name}: no face was found to take a baseline from")
+    return Baseline(total / count, count)
+
+
+def _image(shot: Shot) -> Image:
+    if isinstance(shot.picture, OSError):
+        raise BadPicture(shot.picture.strerror)
+    return decode_picture(shot.picture) if isinstance(shot.picture, bytes) else shot.picture
+
+
+def _measure(
+    analyzer: Analyzer,
+    kind: Kind,
+    shots: Iterable[Shot],
+    settings: Settings,
+    baselines: dict[int, Baseline],
+    watch: Watcher | None,
+) -> Iterator[tuple[FileResult, Observation]]:
+    stream = None
+    for shot in shots:
+        if stream is None or kind == "photos":
+            stream = settings.stream(analyzer)
+        try:
+            image = _image(shot)
+            observation = stream.observe(image, shot.timestamp)
+        except ClientError as error:
+            nothing = Observation(shot.index, shot.timestamp, [], frozenset(), (0, 0, 0))
+            yield error_result(shot.name, shot.index, shot.timestamp, error), nothing
+            continue
+        for face in observation.faces:
+            if face.id in baselines:
+                stream.set_baseline(baselines.pop(face.id), face.id)
+        measured = stream.measure(observation)
+        result: FileResult = {
+            "type": "result",
+            "source": shot.name,
+            "frame": shot.index,
+            "timestamp": shot.timestamp,
+            "size": [image.shape[1], image.shape[0]],
+            "faces": measured["faces"],
+            "latency_ms": measured["latency_ms"],
+        }
+        if watch:
+            watch(image, result)
+        yield result, observation
+    if stream is None:
+        raise BadOption("there is no frame between the start and the end")
+
+
+def _rests(analyzer: Analyzer, shots: Iterable[Shot], settings: Settings) -> dict[int, Baseline]:
+    """Each track's baseline. Tracking is deterministic, so a second reading meets the same ids."""
+    predictor = Predictor(analyzer.bundle)
+    learners: dict[int, HindsightBaseline] = {}
+    due_s = 0.0
+    for observation in _observations(settings.stream(analyzer), shots):
+        if observation.timestamp < due_s:
+            continue
+        due_s = observation.timestamp + _REST_LOOK_EVERY_S
+        for face in observation.faces:
+            if not face.flags:
+                if face.id not in learners:
+                    learners[face.id] = HindsightBaseline(analyzer.bundle, predictor)
+                learners[face.id].add(face.descriptor)
+    found = {face_id: learner.result() for face_id, learner in learners.items()}
+    return {face_id: baseline for face_id, baseline in found.items() if baseline}
+
+
+def _observations(stream: Stream, shots: Iterable[Shot]) -> Iterator[Observation]:
+    """Faults are passed over here: the second reading reports them."""
+    with suppress(ClientError):
+        for shot in shots:
+            with suppress(ClientError):
+                yield stream.observe(_image(shot), shot.timestamp)
