@@ -1,0 +1,59 @@
+"""A real `risorius serve` on loopback, for the length of a measurement."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection
+
+import psutil
+
+RISORIUS = [sys.executable, "-c", "from risorius.cli import main; main()"]
+_START_TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class Service:
+    process: psutil.Process
+    port: int
+
+    def cpu_s(self):
+        """Of the server and its workers, user and system."""
+        family = [self.process, *self.process.children(recursive=True)]
+        return sum(sum(member.cpu_times()[:2]) for member in family)
+
+    def stream_url(self, query):
+        return f"ws://127.0.0.1:{self.port}/v1/stream?{query}"
+
+    def connect(self):
+        return HTTPConnection("127.0.0.1", self.port, timeout=30)
+
+    def ready_workers(self):
+        connection = self.connect()
+        with suppress(OSError):
+            connection.request("GET", "/metrics")
+            for line in connection.getresponse().read().decode().splitlines():
+                if line.startswith("risorius_workers_ready "):
+                    return float(line.split()[1])
+        return 0
+
+
+@contextmanager
+def running_service(workers=1):
+    """Yields once every worker is warm. The service inherits this process's cores."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    flags = f"--host 127.0.0.1 --port {port} --workers {workers} --log-level error".split()
+    with subprocess.Popen([*RISORIUS, "serve", *flags]) as process:
+        try:
+            service = Service(psutil.Process(process.pid), port)
+            deadline = time.monotonic() + _START_TIMEOUT_S
+            while service.ready_workers() < workers:
+                if process.poll() is not None or time.monotonic() > deadline:
+                    sys.exit("error: the service did not start")
+                time.sleep(0.05)
+            yield service
+        finally:
+            process.terminate()
