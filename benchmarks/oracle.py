@@ -1,5 +1,6 @@
 """The real MediaPipe, in a process and an environment of its own."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 VERSION = "0.10.21"
+# Left alone, glibc may hand each large frame back to the kernel, which can double MediaPipe's time.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_MAX_": "0"}
 
 
 def add_oracle_option(parser):
@@ -29,7 +32,9 @@ def open_oracle(python):
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log) as process,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=log, env=os.environ | _KEEP_MEMORY
+        ) as process,
     ):
 
         def call(name, *arguments):

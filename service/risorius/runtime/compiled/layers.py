@@ -17,8 +17,6 @@ from risorius.runtime.compiled.targets import Target
 
 Activation = Literal["none", "relu", "prelu"]
 
-_UNROLLED_TAPS = 16
-
 
 @dataclass(frozen=True)
 class Ending:
@@ -149,7 +147,7 @@ class Convolution:
     ) -> list[Value]:
         span = tiling.vectors * e.lanes
         add_tap = partial(self._add_tap, e, tiling)
-        unrolled = self.taps if self.taps <= _UNROLLED_TAPS else np.gcd(self.taps, 4).item()
+        unrolled = max(count for count in range(1, 5) if self.taps % count == 0)
 
         def add_taps(first: Value, sums: list[Value]) -> list[Value]:
             inputs, weights = row + first, panel + first * span

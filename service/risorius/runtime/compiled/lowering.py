@@ -21,9 +21,10 @@ from risorius.runtime.compiled.targets import Target
 
 _MARGIN_PIXELS = 2  # The widest padding of any convolution.
 _ZEROS = 1 << 14  # Floats; more than any row.
-# Layers with more weights than this are bound by reading them. Their rows run back to back, and
-# their weights stay float16, as MediaPipe ships them.
+# Reading more weights than this costs more than widening them, so they stay float16 if they fit.
 _MANY_WEIGHTS = 8192
+# In a layer no higher than this, weights outweigh rows: its rows run back to back to share them.
+_FEW_ROWS = 12
 
 _ACTIVATIONS: dict[str, layers.Activation] = {"Relu": "relu", "ChannelPRelu": "prelu"}
 _MOVES = ("Transpose", "Reshape", "Concat", "DepthToSpace", "FromPatch", "MergeLandmarks")
@@ -103,7 +104,7 @@ class Lowering:
         for y in range(height):
             rows[y] += ([residual.rows[y]] if residual else []) + gains
         made = _feature_map(kernel, rows, width, depth)
-        if node.op_type == "Conv" and height <= 12:
+        if node.op_type == "Conv" and height <= _FEW_ROWS:
             for row in made.rows:
                 row.together = made.rows
         return made
