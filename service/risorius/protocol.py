@@ -4,8 +4,11 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
 
-from risorius.errors import RisoriusError
+from risorius.errors import FrameTooLarge, RisoriusError
 from risorius.results import Result
+
+MAX_TEXT_LENGTH = 2**18
+MAX_TIMESTAMP = 1e15
 
 Mode = Literal["live", "lossless"]
 BaselineData = dict[str, Any]  # `Baseline.to_dict()`
@@ -60,3 +63,7 @@ Reply = Result | Dropped | Error
 
 def error_reply(error: RisoriusError) -> Error:
     return {"type": "error", "code": error.code, "message": str(error)}
+
+
+def too_many_bytes(limit: int) -> FrameTooLarge:
+    return FrameTooLarge(f"the picture is over the limit of {limit:,} bytes")

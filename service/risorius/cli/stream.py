@@ -1,0 +1,139 @@
+"""`risorius stream`: a video or a camera, sent to a running service."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from risorius.cli.analyze import End, Start, _flag, _seconds
+from risorius.errors import BadOption, BadVideo
+
+if TYPE_CHECKING:
+    from risorius.client import Stream
+    from risorius.client.streaming import TimedPicture
+    from risorius.client.view import View
+    from risorius.files.sources import Shot
+    from risorius.protocol import Reply
+
+
+def stream(
+    input: Annotated[
+        str,
+        typer.Argument(
+            metavar="INPUT",
+            help="A video, a picture, a folder of frames, `camera` (or `camera:1`), or `sample`.",
+        ),
+    ],
+    url: Annotated[
+        str, typer.Option(envvar="RISORIUS_URL", metavar="URL", help="The service's address.")
+    ] = "http://127.0.0.1:8000",
+    mode: Annotated[
+        Literal["live", "lossless"] | None,
+        _flag("By default, live for a camera and lossless for a file."),
+    ] = None,
+    outputs: Annotated[
+        list[str] | None,
+        _flag(
+            "Comma-separated: sides, landmarks, gaze, coefficients, affect, expression.",
+            metavar="NAMES",
+        ),
+    ] = None,
+    max_faces: Annotated[int | None, _flag("The most faces to follow; by default, 1.")] = None,
+    fps: Annotated[
+        float | None, _flag("Send at most this many frames a second; a folder's rate (30).")
+    ] = None,
+    start: Start = "0",
+    end: End = None,
+    calibration: Annotated[
+        str | None, _flag("`auto` learns the resting face as it goes.", metavar="off|neutral|auto")
+    ] = None,
+    calibrate: Annotated[
+        float | None, _flag("The face rests for its first seconds.", metavar="SECONDS")
+    ] = None,
+    baseline: Annotated[
+        Path | None, _flag("The person at rest: a photo or a saved baseline.", metavar="FILE")
+    ] = None,
+    smoothing: Annotated[bool | None, _flag("Steady the values over time (the default).")] = None,
+    jpeg_quality: Annotated[
+        int | None, _flag("Send frames as JPEG, 1 to 100. By default only live ones are, at 90.")
+    ] = None,
+    realtime: Annotated[
+        bool | None, _flag("Play a file at its own speed; the default when live or watched.")
+    ] = None,
+    as_json: Annotated[bool, _flag("Print JSON lines on a terminal too.", "--json")] = False,
+) -> None:
+    """Send a video or a camera to a running service.
+
+    Prints one JSON line for each frame or, on a terminal, shows the Action Units as bars. The exit
+    status is 1 if a frame got an error. An API key is read from RISORIUS_API_KEY.
+    """
+    from risorius.client import Client
+    from risorius.client.view import View
+    from risorius.files.sources import Span, find_sources, read_source
+
+    source, *others = find_sources([input], sequence=True)
+    if others:
+        raise BadOption(f"{input} holds several videos or folders; a stream is one sequence")
+    shots = read_source(source, Span(fps, _seconds(start), None if end is None else _seconds(end)))
+    asked = {
+        "mode": mode or ("live" if source.kind == "camera" else None),
+        "outputs": outputs,
+        "max_faces": max_faces,
+        "calibration": calibration,
+        "smoothing": smoothing,
+    }
+    options: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
+    watched, view = sys.stdout.isatty() and not as_json, View(source.name)
+    client = Client(url, api_key=os.environ.get("RISORIUS_API_KEY"), jpeg_quality=jpeg_quality)
+    with client, client.stream(**options) as connection:
+        _calibrate(connection, baseline, calibrate)
+        if realtime is None:
+            realtime = source.kind != "camera" and (watched or connection.ready["mode"] == "live")
+        replies = connection.map(_frames(shots, source.name, paced=realtime))
+        (_draw if watched else _print)(replies, view)
+    if view.counts["error"]:
+        sys.exit(f"error: {source.name}: {view.summary()}")
+
+
+def _calibrate(connection: "Stream", path: Path | None, duration_s: float | None) -> None:
+    if path and path.suffix.lower() == ".json":
+        from risorius.baseline import Baseline
+
+        connection.set_baseline(Baseline.load(path))
+    elif path:
+        connection.resting_photo(path.read_bytes())
+    if duration_s is not None:
+        connection.calibrate(duration_s)
+
+
+def _frames(shots: Iterable["Shot"], name: str, *, paced: bool) -> Iterator["TimedPicture"]:
+    zero = None
+    try:
+        for shot in shots:
+            if isinstance(shot.picture, OSError):
+                raise shot.picture
+            if paced:
+                zero = time.monotonic() - shot.timestamp if zero is None else zero
+                time.sleep(max(zero + shot.timestamp - time.monotonic(), 0))
+            yield shot.picture, shot.timestamp
+    except BadVideo as error:
+        raise BadVideo(f"{name}: {error}") from None
+
+
+def _print(replies: Iterable["Reply"], view: "View") -> None:
+    for reply in replies:
+        view.add(reply)
+        print(json.dumps(reply), flush=True)
+
+
+def _draw(replies: Iterable["Reply"], view: "View") -> None:
+    from rich.live import Live
+
+    with Live(view, refresh_per_second=15):
+        for reply in replies:
+            view.add(reply)

@@ -1,0 +1,191 @@
+"""The routes."""
+
+import time
+from pathlib import Path
+from typing import Any, Literal
+
+from fastapi import APIRouter, FastAPI, Request, WebSocket
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, HTTPConnection
+from typing_extensions import TypedDict
+
+from risorius import SAMPLE_CLIP
+from risorius.errors import BadBaseline, RisoriusError
+from risorius.options import Options
+from risorius.protocol import BaselineData, ModelInfo, error_reply
+from risorius.results import Result
+from risorius.server import jobs, openapi
+from risorius.server.access import check_access
+from risorius.server.errors import Unauthorized, Unavailable
+from risorius.server.service import VERSION, Service
+from risorius.server.session import serve_stream
+from risorius.server.uploads import read_upload
+
+_STATIC = Path(__file__).with_name("static")
+_PAGE_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
+    "connect-src 'self' blob:; worker-src 'self' blob:; style-src 'self' 'unsafe-inline'"
+)
+_CALIBRATION_FIELDS = ("baseline", "resting_photo")
+
+router = APIRouter()
+
+
+class Health(TypedDict):
+    status: Literal["live", "ready"]
+
+
+def make_app(service: Service) -> FastAPI:
+    app = FastAPIOffline(
+        title="Risorius",
+        version=VERSION,
+        description=openapi.DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    app.include_router(router)
+    app.mount("/static", StaticFiles(directory=_STATIC, check_dir=False))
+    app.exception_handler(RisoriusError)(_refuse)
+    app.exception_handler(HTTPException)(_refuse_route)
+    app.exception_handler(ClientDisconnect)(_answer_nobody)
+    if origins := service.settings.allow_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "X-API-Key"],
+            expose_headers=["Retry-After"],
+        )
+    if service.settings.api_keys:
+        _describe_keys(app.openapi())
+    return app
+
+
+@router.websocket("/v1/stream")
+async def stream(socket: WebSocket) -> None:
+    await serve_stream(socket, _service(socket))
+
+
+@router.post(
+    "/v1/analyze",
+    response_model=Result,
+    responses=openapi.errors(),
+    openapi_extra=openapi.upload(*_CALIBRATION_FIELDS) | openapi.options(),
+)
+async def analyze(request: Request) -> Response:
+    """The faces in one picture, with their Action Unit intensities from 0 to 5."""
+    service = _service(request)
+    check_access(request, service.settings)
+    options = service.parse_options(Options, request.query_params.multi_items()).model_dump()
+    with service.admit_request() as worker:
+        try:
+            fields = await read_upload(request, service.settings, *_CALIBRATION_FIELDS)
+            baseline, photo = map(fields.get, _CALIBRATION_FIELDS)
+            if baseline and photo:
+                raise BadBaseline("send a baseline or a resting_photo, not both")
+            job = jobs.Analyze(fields["image"], options, time.monotonic(), baseline, photo)
+            async with worker.turn:
+                result = await worker.run(job)
+        except RisoriusError:
+            service.metrics.count_frame("http", "error")
+            raise
+    service.metrics.count_result("http", result)
+    return Response(result.text, media_type="application/json")
+
+
+@router.post("/v1/baseline", responses=openapi.errors(), openapi_extra=openapi.upload())
+async def baseline(request: Request) -> BaselineData:
+    """The baseline of the largest face in a resting photo, for later requests and streams."""
+    service = _service(request)
+    check_access(request, service.settings)
+    with service.admit_request() as worker:
+        fields = await read_upload(request, service.settings)
+        async with worker.turn:
+            return await worker.run(jobs.MakeBaseline(fields["image"]))
+
+
+@router.get("/v1/model", response_model=ModelInfo, responses=openapi.errors(401, 403, 503))
+async def model(request: Request) -> Response:
+    """What the model gives and was trained on, and the service's limits."""
+    service = _service(request)
+    check_access(request, service.settings)
+    return JSONResponse(service.model)
+
+
+@router.get("/health/live")
+async def live() -> Health:
+    """Succeeds while the process answers."""
+    return {"status": "live"}
+
+
+@router.get("/health/ready", response_model=Health, responses=openapi.errors(503))
+async def ready(request: Request) -> Response:
+    """Succeeds when a worker is warm and the service is not shutting down."""
+    try:
+        _service(request).check_ready()
+    except Unavailable as error:  # A probe is no client, so it is left out of the error count.
+        return _error_response(error)
+    return JSONResponse({"status": "ready"})
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics(request: Request) -> Response:
+    """Metrics in Prometheus's text format."""
+    text = generate_latest(_service(request).metrics.registry)
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+async def page() -> Response:
+    headers = {"Content-Security-Policy": _PAGE_POLICY, "Cache-Control": "no-cache"}
+    return FileResponse(_STATIC / "index.html", headers=headers)
+
+
+@router.api_route("/sample.mp4", methods=["GET", "HEAD"], include_in_schema=False)
+async def sample_clip() -> Response:
+    return FileResponse(SAMPLE_CLIP, media_type="video/mp4")
+
+
+def _service(connection: HTTPConnection) -> Service:
+    service: Service = connection.app.state.service
+    return service
+
+
+def _describe_keys(schema: dict[str, Any]) -> None:
+    schema["components"]["securitySchemes"] = openapi.SECURITY_SCHEMES
+    for path, operations in schema["paths"].items():
+        for operation in operations.values() if path.startswith("/v1/") else ():
+            operation["security"] = [{name: []} for name in openapi.SECURITY_SCHEMES]
+
+
+def _error_response(error: RisoriusError) -> Response:
+    response = JSONResponse(error_reply(error), error.status)
+    if isinstance(error, Unavailable):
+        response.headers["Retry-After"] = "1"
+    if isinstance(error, Unauthorized):
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+async def _refuse(connection: HTTPConnection, error: RisoriusError) -> Response:
+    _service(connection).metrics.count_error(error)
+    error.__traceback__ = None  # Else a cycle through it would keep the picture.
+    return _error_response(error)
+
+
+async def _refuse_route(connection: HTTPConnection, error: HTTPException) -> Response:
+    code = {404: "not_found", 405: "method_not_allowed"}.get(error.status_code, "bad_request")
+    reply = {"type": "error", "code": code, "message": f"{error.detail}; see /docs"}
+    return JSONResponse(reply, error.status_code, error.headers)
+
+
+async def _answer_nobody(request: Request, error: ClientDisconnect) -> Response:
+    return Response(status_code=400)
