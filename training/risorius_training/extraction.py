@@ -10,6 +10,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache as memoise
 from io import BufferedIOBase
@@ -104,11 +105,11 @@ def _finder(thread: int) -> FaceFinder:
     return FaceFinder()
 
 
-class _Unreadable(Exception):
+class Unreadable(ClientError):
     """The source is at fault, as opposed to the disk that holds the cache."""
 
 
-def _frames(source: Source) -> Iterator[tuple[float, Image]]:
+def source_frames(source: Source) -> Iterator[tuple[float, Image]]:
     for position, path in enumerate(source.files):
         try:
             if path.suffix.lower() in VIDEO_SUFFIXES:
@@ -116,7 +117,7 @@ def _frames(source: Source) -> Iterator[tuple[float, Image]]:
             else:
                 yield position / source.fps, decode_picture(path.read_bytes())
         except (ClientError, OSError) as error:
-            raise _Unreadable(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+            raise Unreadable(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def _fill(job: Extracted) -> str | None:
@@ -125,11 +126,15 @@ def _fill(job: Extracted) -> str | None:
     handle, name = tempfile.mkstemp(".part", f"{job.entry.name}.", job.entry.parent)
     try:
         with os.fdopen(handle, "wb") as file:
-            for frame, (timestamp, image) in enumerate(_frames(job.source)):
+            for frame, (timestamp, image) in enumerate(source_frames(job.source)):
                 picture = image[:, ::-1] if job.source.mirrored else image
                 _write(observe(tracker, picture, frame, timestamp), file)
-        Path(name).replace(job.entry)
-    except _Unreadable as error:
+        with suppress(FileNotFoundError):  # Another run finished this source first.
+            Path(name).replace(job.entry)
+        for left_by_a_killed_run in job.entry.parent.glob(f"{job.entry.name}.*.part"):
+            with suppress(OSError):
+                left_by_a_killed_run.unlink()
+    except Unreadable as error:
         return str(error)
     finally:
         Path(name).unlink(missing_ok=True)

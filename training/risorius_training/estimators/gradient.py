@@ -144,7 +144,7 @@ class LeaveOutLoss:
         gain = (fitted - self._y) / mass
         isolated = np.flatnonzero(mass < _ISOLATED)
         gain[isolated] = 0
-        for i in isolated:
+        for i in isolated.tolist():
             fitted[i] = self._neighbours(z, i)[1] @ self._y
         return fitted, gain, isolated
 

@@ -119,7 +119,7 @@ class LassoMLKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from X (n_samples, n_features); `groups` names each sample's person."""
         X, y, groups = check_training_data(self, X, y, groups)
         scaler = StandardScaler().set_output(transform="default")
-        X = scaler.fit_transform(X.astype(float))
+        X = np.asarray(scaler.fit_transform(X.astype(float)))
         self.mean_, self.scale_ = scaler.mean_, scaler.scale_
         rng = check_random_state(self.random_state)
         with _THREADS.limit(limits=1, user_api="blas"):

@@ -103,7 +103,7 @@ class FeatureTable:
             at_least = np.concatenate([np.broadcast_to(totals, above[:, :1].shape), above], axis=1)
             joint = -np.diff(at_least, axis=1, append=0)  # (target level, feature level, feature)
             entropies.append(n_log_n[joint.sum(axis=0)].sum(axis=0) - n_log_n[joint].sum((0, 1)))
-        return np.concatenate(entropies) / len(rows)
+        return np.asarray(np.concatenate(entropies) / len(rows))
 
     def correlation(self, target: Floats, rows: Ints) -> Floats:
         """Pearson's correlation of every feature with the target, over the given rows."""

@@ -1,7 +1,7 @@
 """From face descriptors and one target's labels to a regressor that a bundle can hold."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,13 @@ from risorius_training.estimators.mlkr import LassoMLKR
 from risorius_training.estimators.selection import FeatureTable
 
 _CHUNK = 1024  # Frames predicted at a time.
+
+
+class Descriptors(Protocol):
+    """An array, or a store on disk from which rows can be picked."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: Ints, /) -> Floats: ...
 
 
 def draw_rows(labels: Floats, n_samples: int, seed: int) -> tuple[Ints, Floats]:
@@ -41,7 +48,7 @@ class TrainingSample:
 
     def __init__(
         self,
-        descriptors: Floats,
+        descriptors: Descriptors,
         labels: ArrayLike,
         people: ArrayLike,
         *,
@@ -106,7 +113,7 @@ class TrainingSample:
 
 
 def fit_regressor(
-    descriptors: Floats,
+    descriptors: Descriptors,
     labels: ArrayLike,
     people: ArrayLike,
     *,
@@ -136,7 +143,7 @@ def project(regressor: Regressor, features: Floats) -> Floats:
 
 def predict(
     regressors: Sequence[Regressor],
-    descriptors: Floats,
+    descriptors: Descriptors,
     encoder: Encoder | None = None,
     rows: Ints | None = None,
 ) -> Floats:

@@ -1,0 +1,82 @@
+"""Finding a corpus's files by pattern, and reading its plain lists of labels."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from risorius_training.corpora.corpus import CorpusError
+
+
+def _walk(root: Path) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    visited = set()
+    for where, folders, names in os.walk(root.absolute(), onerror=refuse, followlinks=True):
+        folder = Path(where)
+        if folder.resolve() in visited:
+            folders.clear()
+            continue
+        visited.add(folder.resolve())
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (f"{folder.as_posix()}/{n}" for n in sorted(names) if not n.startswith("."))
+
+
+def find_files(root: Path, pattern: str) -> list[tuple[re.Match[str], Path]]:
+    """The files whose paths end in `pattern`, ignoring case, parent folders and hidden files."""
+    ending = re.compile(f"/(?:{pattern})$", re.IGNORECASE)
+    return [(match, Path(name)) for name in _walk(root) if (match := ending.search(name))]
+
+
+def index_files(root: Path, pattern: str) -> dict[tuple[str, ...], Path]:
+    """`find_files` by the pattern's groups. Two files with the same groups are an error."""
+    found: dict[tuple[str, ...], Path] = {}
+    for match, path in find_files(root, pattern):
+        key = tuple(map(plain_name, match.groups()))
+        if found.setdefault(key, path) != path:
+            raise CorpusError(
+                f"{found[key]} and {path} stand for the same thing; name a folder that holds one"
+            )
+    return found
+
+
+def plain_name(name: str) -> str:
+    """One spelling for names that differ only in case, spacing or a number's padding."""
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name.strip())
+    return number[1] if number else " ".join(name.upper().split())
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise CorpusError(
+            f"{path}, line {line}: this is not UTF-8 text; save the file as CSV UTF-8"
+        ) from None
+
+
+def read_fields(path: Path, count: int) -> Iterator[tuple[str, list[str]]]:
+    """Each line's place, for messages, and its `count` or more fields."""
+    name = str(path)
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip(" \t,;"):
+            continue
+        fields = re.split(r"\s*[,;]\s*|\s+", line.strip())
+        if len(fields) < count:
+            raise CorpusError(f"{name}, line {number}: expected {count} values, got {line!r}")
+        yield f"{name}, line {number}", fields
+
+
+def whole_number(text: str, place: str, allowed: range | tuple[int, ...] = range(2**31)) -> int:
+    """Also in exponent notation, as CK+ and UNBC-McMaster write them."""
+    try:
+        value = float(text)
+    except ValueError:
+        value = 0.5
+    if not value.is_integer():
+        raise CorpusError(f"{place}: expected a whole number, got {text!r}")
+    if int(value) not in allowed:
+        raise CorpusError(f"{place}: {text} is out of range")
+    return int(value)
