@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def test_impossible_selections_are_refused(selection):
         next(read_video(CLIPS / "plain.mp4", **selection))
 
 
-@pytest.mark.parametrize("name", ["интервью 面接.MP4", "take:1 100%d.mp4"])
+@pytest.mark.parametrize("name", ["интервью 面接.MP4", "take:1 100%d.mp4", "caf\udce9.mp4"])
 def test_any_name_is_a_file_name(tmp_path, name):
     assert len(list(read_video(shutil.copy(CLIPS / "plain.mp4", tmp_path / name)))) == 30
 
@@ -116,6 +117,12 @@ def test_unreadable_files_are_refused_without_noise(tmp_path, capfd, data, messa
     with pytest.raises(BadVideo, match=message):
         next(read_video(tmp_path / "clip.mp4"))
     assert capfd.readouterr().err == ""
+
+
+def test_a_pipe_is_refused():
+    reading, writing = os.pipe()
+    with open(reading, "rb"), open(writing, "wb"), pytest.raises(BadVideo, match="not a pipe"):
+        next(read_video(f"/dev/fd/{reading}"))
 
 
 def test_the_pixel_limit_holds_for_video():

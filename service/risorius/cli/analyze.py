@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from risorius.cpus import usable_cpus
+from risorius.cpus import ONE_THREAD, usable_cpus
 from risorius.errors import BadOption
 from risorius.files.formats import Format
 
 if TYPE_CHECKING:
     from risorius.analyzer import Analyzer
     from risorius.baseline import Baseline
-
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 
 
 def _flag(text: str, *names: str, metavar: str | None = None) -> object:

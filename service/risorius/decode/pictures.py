@@ -135,7 +135,8 @@ def _to_bgr(picture: ImageFile.ImageFile) -> Image:
     if picture.mode in ("I", "F"):
         raise UnsupportedFormat("32-bit samples are not supported; use 8 or 16 bits a channel")
     if picture.mode.startswith("I;16"):  # Pillow's own conversion clips these at 255.
-        return cv2.cvtColor((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+        grey: Image = (np.asarray(picture) >> 8).astype(np.uint8)
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     if picture.mode == "RGB":
         return cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR)
     return cv2.cvtColor(np.asarray(picture.convert("RGBA")), cv2.COLOR_RGBA2BGR)

@@ -141,10 +141,13 @@ def _quiet() -> Iterator[None]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[cv2.VideoCapture]:
-    # Given a name, FFmpeg would take "a:b.mp4" for a URL and fail on some scripts under Windows.
     with path.open("rb") as file:
+        if not file.seekable():
+            raise BadVideo("a video must be a file, not a pipe")
+        # FFmpeg would take "a:b.mp4" for a URL, and OpenCV crashes on a name that is not UTF-8.
+        name = f"/dev/fd/{file.fileno()}" if os.name == "posix" else str(path.absolute())
         with _quiet():
-            capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+            capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
         try:
             if not capture.isOpened():
                 raise BadVideo(_why_unreadable(path))
@@ -172,7 +175,7 @@ def _info(capture: cv2.VideoCapture) -> VideoInfo:
 def _shown_size(capture: cv2.VideoCapture, width: int, height: int) -> tuple[int, int]:
     """Camcorders and DVDs store pixels that are not square, which would distort a face."""
     across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
-    if across <= 0 or down <= 0:
+    if down <= 0 or not 1 / 3 < across / down < 3:
         return width, height
     if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
         return width, round(height * across / down)

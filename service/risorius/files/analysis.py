@@ -40,7 +40,7 @@ class FileResult(TypedDict):
 
 @dataclass(frozen=True)
 class Settings:
-    options: Options = field(default_factory=Options)
+    options: Options = field(default_factory=lambda: Options.parse({}))
     span: Span = field(default_factory=Span)
     baseline: Baseline | None = None
     hindsight: bool = False

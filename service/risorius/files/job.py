@@ -207,10 +207,9 @@ class _Run:
     def _report(self) -> str:
         self._summary.finish()
         settings, options = self._settings, self._settings.options
-        baseline = "given" if settings.baseline else options.calibration
-        if settings.reads_twice(self._job.sources[0].kind):
-            baseline = "hindsight"
-        baseline = {"neutral": "none", "off": "none", "auto": "learned"}.get(baseline, baseline)
+        baseline = "learned as it went" if options.calibration == "auto" else "none"
+        if settings.baseline or settings.reads_twice(self._job.sources[0].kind):
+            baseline = "given" if settings.baseline else "from the whole video"
         smoothing = "on" if options.smoothing else "off"
         about = (
             f"Risorius, model {self._job.model_id}. Baseline: {baseline}. Smoothing: {smoothing}."
