@@ -1,5 +1,6 @@
 import os
 import shutil
+from io import FileIO
 from pathlib import Path
 
 import cv2
@@ -121,7 +122,7 @@ def test_unreadable_files_are_refused_without_noise(tmp_path, capfd, data, messa
 
 def test_a_pipe_is_refused():
     reading, writing = os.pipe()
-    with open(reading, "rb"), open(writing, "wb"), pytest.raises(BadVideo, match="not a pipe"):
+    with FileIO(reading), FileIO(writing, "w"), pytest.raises(BadVideo, match="not a pipe"):
         next(read_video(f"/dev/fd/{reading}"))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from risorius.cli.flags import End, Start, flag, seconds
 from risorius.cpus import ONE_THREAD, usable_cpus
 from risorius.errors import BadOption
 from risorius.files.formats import Format
@@ -15,12 +16,7 @@ if TYPE_CHECKING:
     from risorius.baseline import Baseline
 
 
-def _flag(text: str, *names: str, metavar: str | None = None) -> object:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
-Start = Annotated[str, _flag("Begin here: seconds, or m:ss or h:mm:ss.", metavar="TIME")]
-End = Annotated[str | None, _flag("Stop here.", metavar="TIME")]
+_flag, _seconds = flag, seconds
 
 
 def analyze(
@@ -33,17 +29,17 @@ def analyze(
     ],
     output: Annotated[
         str | None,
-        _flag(
+        flag(
             "A .csv, .jsonl or .parquet file for one table, or a folder for a table an input. "
             "By default, standard output.",
             *("--output", "-o"),
             metavar="PATH",
         ),
     ] = None,
-    format: Annotated[Format | None, _flag("By default, as the output is named, or csv.")] = None,
+    format: Annotated[Format | None, flag("By default, as the output is named, or csv.")] = None,
     outputs: Annotated[
         list[str] | None,
-        _flag(
+        flag(
             "More columns, comma-separated: sides, landmarks, gaze, coefficients, affect, "
             "expression.",
             metavar="NAMES",
@@ -51,16 +47,16 @@ def analyze(
     ] = None,
     max_faces: Annotated[int, typer.Option(help="The most faces to follow.")] = 1,
     fps: Annotated[
-        float | None, _flag("Analyse at most this many frames a second; a sequence's rate (30).")
+        float | None, flag("Analyse at most this many frames a second; a sequence's rate (30).")
     ] = None,
     start: Start = "0",
     end: End = None,
     sequence: Annotated[
-        bool, _flag("A folder's pictures are the frames of one video.", "--sequence")
+        bool, flag("A folder's pictures are the frames of one video.", "--sequence")
     ] = False,
     baseline: Annotated[
         str | None,
-        _flag("The person at rest: a photo, a clip, or a saved baseline.", metavar="FILE"),
+        flag("The person at rest: a photo, a clip, or a saved baseline.", metavar="FILE"),
     ] = None,
     calibration: Annotated[
         str,
@@ -72,11 +68,11 @@ def analyze(
     smoothing: Annotated[bool, typer.Option(help="Steady the values over time.")] = True,
     hindsight: Annotated[
         bool,
-        _flag("Use later frames too: a whole-video baseline, and two-way affect.", "--hindsight"),
+        flag("Use later frames too: a whole-video baseline, and two-way affect.", "--hindsight"),
     ] = False,
-    report: Annotated[bool, _flag("Also write an HTML report.", "--report")] = False,
+    report: Annotated[bool, flag("Also write an HTML report.", "--report")] = False,
     annotate: Annotated[
-        bool, _flag("Also write the video or photos with their AUs drawn.", "--annotate")
+        bool, flag("Also write the video or photos with their AUs drawn.", "--annotate")
     ] = False,
     model: Annotated[
         Path | None,
@@ -86,12 +82,12 @@ def analyze(
         int | None, typer.Option(min=1, help="Inputs at a time; by default, one a core.")
     ] = None,
     scheduler: Annotated[
-        str | None, _flag("Run on the Dask cluster with this scheduler.", metavar="ADDRESS")
+        str | None, flag("Run on the Dask cluster with this scheduler.", metavar="ADDRESS")
     ] = None,
     overwrite: Annotated[
-        bool, _flag("In an output folder, replace files and redo finished inputs.", "--overwrite")
+        bool, flag("In an output folder, replace files and redo finished inputs.", "--overwrite")
     ] = False,
-    quiet: Annotated[bool, _flag("Print errors only.", "--quiet", "-q")] = False,
+    quiet: Annotated[bool, flag("Print errors only.", "--quiet", "-q")] = False,
 ) -> None:
     """Measure the Action Units in videos, pictures, folders or a camera.
 
@@ -106,7 +102,7 @@ def analyze(
 
     asked = {"max_faces": max_faces, "calibration": calibration, "smoothing": smoothing}
     options = Options.parse({**asked, "outputs": outputs or ()})
-    span = Span(fps, _seconds(start), None if end is None else _seconds(end))
+    span = Span(fps, seconds(start), None if end is None else seconds(end))
     path, is_folder, kind = destination(output, format)
     sources = tuple(find_sources(inputs, sequence=sequence))
     analyzer = load_analyzer(model)
@@ -125,7 +121,7 @@ def baseline(
         str,
         typer.Argument(metavar="INPUT", help="A photo, a clip, a folder of photos, or `camera`."),
     ],
-    output: Annotated[Path, _flag("The .json file to write.", "--output", "-o", metavar="FILE")],
+    output: Annotated[Path, flag("The .json file to write.", "--output", "-o", metavar="FILE")],
     start: Start = "0",
     end: End = None,
 ) -> None:
@@ -137,7 +133,7 @@ def baseline(
 
     if output.suffix.lower() != ".json":
         raise BadOption(f"a baseline's name must end in .json, got {output}")
-    found = _resting(Analyzer(), resting, _seconds(start), None if end is None else _seconds(end))
+    found = _resting(Analyzer(), resting, seconds(start), None if end is None else seconds(end))
     found.save(output)
     frames = "1 frame" if found.frames == 1 else f"{found.frames} frames"
     typer.echo(f"{resting}: the resting face of {frames} -> {output}", err=True)
@@ -163,14 +159,3 @@ def _resting(
     if source.kind == "camera" and end_s is None:
         end_s = start_s + 3
     return resting_baseline(analyzer, source, Span(None, start_s, end_s))
-
-
-def _seconds(text: str) -> float:
-    parts = text.removesuffix("s").split(":")
-    try:
-        seconds = [float(part) * 60**place for place, part in enumerate(reversed(parts))]
-    except ValueError:
-        seconds = []
-    if not 1 <= len(seconds) <= 3 or text.startswith("-"):
-        raise BadOption(f"a time is seconds (90.5), m:ss (1:30.5) or h:mm:ss, got {text!r}")
-    return sum(seconds)
