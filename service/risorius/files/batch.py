@@ -91,6 +91,8 @@ class Batch:
             elif not overwrite and (path := ledger.foreign_file(job)):
                 fault = f"{_shown(path)} is not from an earlier run; --overwrite replaces it"
                 self._ended(job, Outcome(problems=[f"{job.name}: {fault}"]))
+            elif not source.path.exists():  # A mistyped path should not lay claim to a name.
+                self._ended(job, Outcome(problems=[f"{job.name}: No such file or directory"]))
             else:
                 ledger.begin(job)
                 jobs.append(job)

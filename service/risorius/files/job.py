@@ -151,7 +151,9 @@ class _Run:
                     yield self._noted(result)
             except ClientError as error:
                 self._broke_off = len(self._job.sources) == 1
-                yield self._noted(error_result(source.name, frame + 1, timestamp, error))
+                fault = self._noted(error_result(source.name, frame + 1, timestamp, error))
+                if self._outcome.frames or not self._broke_off:
+                    yield fault
 
     def _noted(self, result: FileResult) -> FileResult:
         if result["type"] == "error":

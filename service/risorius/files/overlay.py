@@ -13,7 +13,7 @@ from risorius.files.events import PRESENT
 from risorius.results import FaceResult
 
 _MAX_SIDE, _MIN_HEIGHT = 1280, 480
-_NAMES_WIDTH, _BARS_WIDTH, _MAX_BARS = 190, 110, 4
+_NAMES_WIDTH, _BARS_WIDTH, _MAX_BARS = 200, 110, 4
 _TOP, _MAX_ROW = 34, 26
 _PANEL, _TRACK, _TEXT, _FAINT = (32, 26, 22), (62, 52, 46), (240, 234, 230), (170, 156, 146)
 _COLOURS = ((255, 178, 96), (80, 170, 250), (140, 220, 110), (220, 140, 240))
@@ -123,10 +123,10 @@ def _mark(view: Image, face: FaceResult, scale: float, colour: Colour) -> None:
     label = "  ".join([str(face["id"]), *(flag.replace("_", " ") for flag in face["flags"])])
     left, top = max(x, 0), max(y - 18, 0)
     view[
-        top : top + 18, left : left + cv2.getTextSize((0, 0), label, (0, 0), _FONT, 13)[2] + 10
+        top : top + 18, left : left + cv2.getTextSize((0, 0), label, (0, 0), _FONT, 13, 400)[2] + 10
     ] = colour
     _write(view, label, left + 5, top + 14, _PANEL)
 
 
 def _write(canvas: Image, text: str, x: int, y: int, colour: Colour) -> None:
-    cv2.putText(canvas, text, (x, y), colour, _FONT, 13)
+    cv2.putText(canvas, text, (x, y), colour, _FONT, 13, 400)

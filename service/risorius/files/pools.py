@@ -54,8 +54,10 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Updates:
     """The scheduler gives a lost worker's jobs to another."""
     with needs_extra("batch"):
         from distributed import Client, as_completed
+        from distributed.comm import get_address_host
 
     try:
+        get_address_host(scheduler)  # Given a malformed one, a client hangs as it is collected.
         client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BadOption(f"no Dask scheduler answers at {scheduler}: {error}") from None

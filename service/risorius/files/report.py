@@ -43,8 +43,9 @@ def render_report(summary: Summary, name: str, about: str) -> str:
 {figures}
 {sections or "<p>No face was found.</p>"}
 <p class="note">Timelines run from 0 to 5; the line is the mean and the area the highest value
-at each point. A frame is usable if it has a face and no flag; others are shaded or blank, and hold
-no events. An event is a stretch at {LIMITS[0]} or more that reaches {LIMITS[1]} and lasts
+at each point; orange bars mark events. A frame is usable if it has a face and no flag; others are
+shaded or blank, and hold no events.
+An event is a stretch at {LIMITS[0]} or more that reaches {LIMITS[1]} and lasts
 {LIMITS[2]} s. For AU45 it is a stretch at {BLINK_LIMITS[0]} or more that reaches
 {BLINK_LIMITS[1]}, and counts as a blink if it is over within {LONGEST_BLINK_S} s.
 These are estimates of facial movement, not of feelings.</p>
@@ -67,6 +68,7 @@ def _section(summary: Summary, key: int) -> str:
         *([] if summary.one_face else [(f"{lane.usable / summary.frames:.1%}", "usable")]),
         ("n/a", blinks) if rate is None else (f"{rate:.1f}", "blinks a minute"),
         (f"{len(lane.finder.events):,}", "events"),
+        (f"{lane.calibrated / lane.frames:.0%}", "against a baseline"),
         *((f"{n / lane.frames:.1%}", flag.replace("_", " ")) for flag, n in lane.flags.items()),
     )
     plot = _Plot(summary, lane)
@@ -164,10 +166,11 @@ def _event_table(events: list[Event]) -> str:
 def _events_link(summary: Summary) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["face_id", "au", "onset", "apex", "offset", "peak"])
+    first = int(summary.one_face)  # A shared lane has no one id.
+    writer.writerow(["face_id", "au", "onset", "apex", "offset", "peak"][first:])
     for key, lane in summary.lanes.items():
         for e in lane.finder.events:
-            writer.writerow([key, e.au, e.onset_s, e.apex_s, e.offset_s, e.peak])
+            writer.writerow([key, e.au, e.onset_s, e.apex_s, e.offset_s, e.peak][first:])
     return "data:text/csv," + quote(text.getvalue(), safe=",")
 
 

@@ -41,6 +41,7 @@ class Lane:
         self.finder = EventFinder()
         self.frames = 0
         self.usable = 0
+        self.calibrated = 0
         self.usable_s = 0.0
         self.flags: Counter[str] = Counter()
         self._last: tuple[int, int] | None = None  # The frame's count and the face's id.
@@ -52,6 +53,7 @@ class Lane:
         usable = not face["flags"]
         self.frames += 1
         self.usable += usable
+        self.calibrated += face["calibrated"]
         self.flags.update(face["flags"])
         if after_gap or not usable:
             self.finder.interrupt()

@@ -63,8 +63,9 @@ class Table:
         writer = csv.writer(text, lineterminator="\n")
         style = _spaced if self._kind is Format.OPENFACE_SPACED else list
         try:
-            writer.writerow(style(list(self._layout.columns)))
-            for result in results:
+            for count, result in enumerate(results):
+                if not count:
+                    writer.writerow(style(list(self._layout.columns)))
                 if result["source"].startswith(_FORMULA_STARTS):
                     # The same file, named so that no spreadsheet takes it for a formula.
                     result = {**result, "source": "./" + result["source"]}
