@@ -6,20 +6,29 @@ from typing import Annotated
 import typer
 
 from risorius.errors import BadOption
+from risorius_training.cli.corpus_options import (
+    Cache,
+    Model,
+    Output,
+    Overwrite,
+    Workers,
+    split_commas,
+)
 
 
 def score(
     data: Annotated[Path, typer.Option(help="The folder that holds the sets.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for the report.")],
-    model: Annotated[Path | None, typer.Option(help="A bundle, in place of the default.")] = None,
-    cache: Annotated[Path | None, typer.Option(help="Where observed faces are kept.")] = None,
+    output: Output,
+    model: Model = None,
+    cache: Cache = None,
     sets: Annotated[str, typer.Option(help="Comma-separated.")] = "genki,ferplus,london,pedfe",
     calibration: Annotated[
         str | None, typer.Option(help="off, neutral or auto, in place of the default.")
     ] = None,
     plots: Annotated[bool, typer.Option(help="Draw the plots.")] = True,
     sheets: Annotated[bool, typer.Option(help="Draw a contact sheet for each AU.")] = True,
-    workers: Annotated[int | None, typer.Option(min=1, help="By default, one a core.")] = None,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Score a model on public sets of real faces, and write a report."""
     from rich import box
@@ -28,18 +37,19 @@ def score(
 
     from risorius.analyzer import Analyzer
     from risorius.options import Options
+    from risorius_training.evaluation.runs import check_free
     from risorius_training.scoring import scores
     from risorius_training.scoring.measuring import measure_sets
     from risorius_training.scoring.report import format_cell, write_report
     from risorius_training.scoring.sets import READERS, read_sets
 
-    chosen = {name.strip().lower() for name in sets.split(",")} - {""}
+    chosen = set(split_commas(sets.lower()))
     if not chosen or chosen - READERS.keys():
         raise BadOption(f"--sets takes some of {', '.join(READERS)}, got {sets!r}")
     options = Options.parse({} if calibration is None else {"calibration": calibration})
+    check_free(output, overwrite=overwrite, with_bundle=False)
     files = read_sets(data, [name for name in READERS if name in chosen])
     analyzer = Analyzer(model)
-    output.mkdir(parents=True, exist_ok=True)  # Fails before the work, if it is going to.
     measured = measure_sets(
         files, analyzer, cache=cache, workers=workers, calibration=options.calibration
     )

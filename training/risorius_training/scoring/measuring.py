@@ -1,6 +1,6 @@
 """Running the product's pipeline over a set, from cached observations."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -8,8 +8,6 @@ from typing import Any, get_args
 import pandas as pd
 
 from risorius.analyzer import Analyzer
-from risorius.arrays import Image
-from risorius.decode import VIDEO_SUFFIXES, decode_picture, read_video
 from risorius.results import FaceResult, Flag
 from risorius_training.extraction import Extracted, Source, extract
 from risorius_training.scoring.definitions import ANGLES, CLIP_QUANTILE
@@ -74,9 +72,3 @@ def _cells(face: FaceResult) -> list[Any]:
 def _per_file(faces: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """A clip's value is a high quantile of its frames; for a photo that is its one value."""
     return faces.groupby("file")[columns].quantile(CLIP_QUANTILE)
-
-
-def read_images(path: Path) -> Iterator[Image]:
-    if path.suffix.lower() in VIDEO_SUFFIXES:
-        return (frame.image for frame in read_video(path))
-    return iter([decode_picture(path.read_bytes())])

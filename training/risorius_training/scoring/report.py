@@ -4,6 +4,7 @@ import json
 import math
 from collections import defaultdict
 from html import escape
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -44,12 +45,7 @@ SECTIONS = {
     ),
 }
 
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 1040px; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
-th, td { border-bottom: 1px solid #ddd; padding: .2rem .7rem; text-align: left }
-img { max-width: 100% } p { color: #555 }
-"""
+_STYLE = (files("risorius.files") / "report.css").read_text() + "img { max-width: 100% }"
 
 
 def write_report(
@@ -67,10 +63,13 @@ def write_report(
     drawn = _save_plots(folder, tables, sets) if plots else {}
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Risorius scores</title>',
-        f"<style>{_STYLE}</style><h1>Scores on real faces</h1>",
-        "<p>" + escape(", ".join(f"{key}: {value}" for key, value in about.items())) + "</p>",
+        f"<style>{_STYLE}</style><main><h1>Scores on real faces</h1>",
+        "<p class=note>"
+        + escape(", ".join(f"{key}: {value}" for key, value in about.items()))
+        + "</p>",
         *(_section(name, rows, drawn.get(name, [])) for name, rows in tables.items() if rows),
         _save_sheets(folder, sets) if sheets else "",
+        "</main>",
     ]
     (folder / "report.html").write_text("\n".join(parts), encoding="utf-8")
 
@@ -93,7 +92,8 @@ def _section(name: str, rows: list[Row], plots: list[str]) -> str:
         for row in rows
     )
     pictures = "".join(f'<img src="{plot}" alt="A plot of {title.lower()}">' for plot in plots)
-    return f"<h2>{title}</h2><p>{escape(method)}</p><table><tr>{head}{body}</table>{pictures}"
+    table = f"<table><tr>{head}{body}</table>"
+    return f"<h2>{title}</h2><p class=note>{escape(method)}</p>{table}{pictures}"
 
 
 def _save_plots(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ import numpy as np
 
 from risorius.arrays import Image
 from risorius.aus import AU_NAMES
-from risorius_training.scoring.measuring import BOX, MeasuredSet, read_images
+from risorius_training.extraction import Source, source_frames
+from risorius_training.scoring.measuring import BOX, MeasuredSet
 
 _BANDS = ("highest", "middle", "lowest")
 _TILE_PX, _CAPTION_PX, _HEADING_PX, _GAP_PX = 128, 18, 26, 8
@@ -72,7 +74,7 @@ def _cut_tiles(picks: list[_Pick]) -> _Tiles:
     return {
         (path, frame): _crop(image, boxes[frame])
         for path, boxes in wanted.items()
-        for frame, image in zip(range(max(boxes) + 1), read_images(path), strict=False)
+        for frame, (_, image) in enumerate(islice(source_frames(Source(path)), max(boxes) + 1))
         if frame in boxes
     }
 
