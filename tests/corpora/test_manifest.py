@@ -40,6 +40,7 @@ def semicolons(text):
         .replace(",10,,", ",10.0,NA,"),
         CLEAN.replace(",1,", ",001,").replace("S2,0", "s2,0"),
         CLEAN + CLEAN,
+        CLEAN.replace("é", "e\N{COMBINING ACUTE ACCENT}"),
         ",pain,AU1,frame,subject,path\n0,.25,,10,S2,d/v.mp4\n1,-2,0,0,S2,d/v.mp4\n2,,1.5,,1,d/é.jpg",
     ],
 )

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from risorius_training.corpora.corpus import CorpusError
 
@@ -44,7 +45,7 @@ def index_files(root: Path, pattern: str) -> dict[tuple[str, ...], Path]:
 def plain_name(name: str) -> str:
     """One spelling for names that differ only in case, spacing or a number's padding."""
     number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name.strip())
-    return number[1] if number else " ".join(name.upper().split())
+    return number[1] if number else " ".join(normalize("NFC", name.upper()).split())
 
 
 def read_text(path: Path) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 from risorius.aus import MAX_INTENSITY
 from risorius.decode import VIDEO_SUFFIXES
@@ -74,8 +75,10 @@ def _locate(text: str, folder: Path) -> Path:
     if not text:
         raise ValueError("the path is empty")
     file = folder / os.path.expanduser(text.replace("\\", "/"))  # noqa: PTH111 (never raises)
-    if file.is_file():
-        return file.parent.resolve() / file.name
+    # macOS spells an accented letter as two characters, and other systems as one.
+    for spelling in (file, *(Path(normalize(form, str(file))) for form in ("NFC", "NFD"))):
+        if spelling.is_file():
+            return spelling.parent.resolve() / spelling.name
     if PureWindowsPath(text).drive and os.name != "nt":
         raise ValueError(f"{text} is on a Windows drive; give paths relative to the manifest")
     raise ValueError(f"there is no file {file}; paths are relative to the manifest")
