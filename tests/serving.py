@@ -7,11 +7,18 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import islice
 
+import cv2
 import httpx
+import numpy as np
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
+
+from risorius import SAMPLE_CLIP
+from risorius.decode import read_video
 
 RISORIUS = [sys.executable, "-c", "from risorius.cli import main; main()"]
 PATIENCE_S = 120  # Only a failing test waits this long.
@@ -128,3 +135,15 @@ def running_server(*flags, env=None, wait=True, cwd=None):
                 yield server
         finally:
             server.stop()
+
+
+@cache
+def clip_jpegs():
+    """Every fourth of the sample clip's first frames, at half size."""
+    images = [frame.image for frame in islice(read_video(SAMPLE_CLIP), 0, 48, 4)]
+    halves = (cv2.resize(image, (320, 240), interpolation=cv2.INTER_AREA) for image in images)
+    return [cv2.imencode(".jpg", image)[1].tobytes() for image in halves]
+
+
+def blank_png(side=32):
+    return cv2.imencode(".png", np.zeros((side, side), np.uint8))[1].tobytes()
