@@ -1,0 +1,1 @@
+"""How the default model is made: render, describe, learn features, fit IRKR."""
