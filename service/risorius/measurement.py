@@ -5,8 +5,10 @@ import numpy as np
 from risorius.arrays import Floats
 from risorius.aus import MAX_INTENSITY
 from risorius.calibration import Calibration
-from risorius.features import POSE, compute_features
+from risorius.features import POSE
+from risorius.features.candidates import learned_features, select
 from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEFT, RIGHT
+from risorius.features.triplets import TRIPLETS
 from risorius.flags import model_flags
 from risorius.observation import SeenFace
 from risorius.options import OUTPUTS, Options, Output
@@ -57,14 +59,15 @@ class FaceState:
         )
         self._smoothers = {name: Smoother(jump) for name, jump in _JUMPS.items()}
         temporal = model.temporal
-        wanted = temporal and set(temporal.outputs) & {"aus", *options.outputs}
+        wanted = temporal and set(temporal.outputs) & set(options.outputs)
         self._temporal = temporal.track(options.outputs) if temporal and wanted else None
 
     def measure(self, face: SeenFace, timestamp: float) -> FaceResult:
         model = self._model
         if not face.flags:
             self.calibration.learn(face.descriptor, timestamp)
-        prediction = model.predictor(self.calibration.apply(face.descriptor))
+        descriptor = self.calibration.apply(face.descriptor)
+        prediction = model.predictor(descriptor)
         aus = self._steady("aus", prediction.values, timestamp)
         yaw, pitch, roll = _plain(face.descriptor[POSE], 1)
         result: FaceResult = {
@@ -79,8 +82,10 @@ class FaceState:
         if self._options.outputs:
             self._add_outputs(result, face, prediction.learned, aus, timestamp)
         if self._temporal and model.temporal:
-            features = model.temporal.features
-            values = compute_features(face.descriptor[None], features, model.bundle.encoder)[0]
+            raw, learned = face.descriptor[None], prediction.learned[None]
+            if descriptor is not face.descriptor:  # The temporal model knows no calibration.
+                learned = learned_features(model.bundle.encoder, raw)
+            values = select(raw, learned, model.temporal.features, TRIPLETS)[0]
             result.update(self._temporal.step(values, timestamp))  # type: ignore[typeddict-item]
         return result
 

@@ -14,11 +14,14 @@ COVERED = "covered"
 
 
 def encode(encoder: Encoder, descriptors: Floats) -> Floats:
-    """(n, DESCRIPTOR_SIZE) to (n, len(encoder.outputs))."""
+    """(n, DESCRIPTOR_SIZE) to (n, len(encoder.outputs)).
+
+    The first layer, which costs most, only narrows the descriptor; it and the last are linear.
+    """
     values = np.ascontiguousarray(descriptors, np.float32)
     last = len(encoder.weights) - 1
     for i, (weights, bias) in enumerate(zip(encoder.weights, encoder.biases, strict=True)):
-        values = _dense(values, weights, bias, i < last)
+        values = _dense(values, weights, bias, 0 < i < last)
     return values
 
 
