@@ -2,7 +2,13 @@ from contextlib import ExitStack
 
 import pytest
 
+import risorius
 from serving import running_server
+
+
+@pytest.fixture(scope="session")
+def analyzer():
+    return risorius.Analyzer()
 
 
 @pytest.fixture(scope="session")

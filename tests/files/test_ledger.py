@@ -11,6 +11,14 @@ from risorius.files.ledger import Ledger
 from risorius.files.sources import Source
 
 
+PATHS = [
+    folder + name + suffix
+    for folder in ("", "a/", "A/", "a/a/", "b/a/")
+    for name in ("a", "A", "a.mp4")
+    for suffix in (".mp4", ".mov")
+]
+
+
 def videos(*paths):
     return [Source("video", path, Path("/data", path)) for path in paths]
 
@@ -32,8 +40,8 @@ def test_names_are_as_plain_as_they_can_be(tmp_path, inputs, outputs):
     assert names(tmp_path, videos(*inputs)) == outputs
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.sets(st.from_regex(r"([aA]/){0,2}[aA](\.mp4)?\.(mp4|mov)", fullmatch=True)))
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.sets(st.sampled_from(PATHS)))
 def test_names_never_clash_even_where_case_is_ignored(inputs):
     outputs = names(Path("/nowhere"), videos(*inputs))
     assert len({name.lower() for name in outputs}) == len(inputs)

@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from risorius.baseline import Baseline
 
 
-_flag, _seconds = flag, seconds
-
-
 def analyze(
     inputs: Annotated[
         list[str],

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from risorius.cli.analyze import End, Start, _flag, _seconds
+from risorius.cli.flags import End, Start, flag, seconds
 from risorius.errors import BadOption, BadVideo
 
 if TYPE_CHECKING:
@@ -34,38 +34,38 @@ def stream(
     ] = "http://127.0.0.1:8000",
     mode: Annotated[
         Literal["live", "lossless"] | None,
-        _flag("By default, live for a camera and lossless for a file."),
+        flag("By default, live for a camera and lossless for a file."),
     ] = None,
     outputs: Annotated[
         list[str] | None,
-        _flag(
+        flag(
             "Comma-separated: sides, landmarks, gaze, coefficients, affect, expression.",
             metavar="NAMES",
         ),
     ] = None,
-    max_faces: Annotated[int | None, _flag("The most faces to follow; by default, 1.")] = None,
+    max_faces: Annotated[int | None, flag("The most faces to follow; by default, 1.")] = None,
     fps: Annotated[
-        float | None, _flag("Send at most this many frames a second; a folder's rate (30).")
+        float | None, flag("Send at most this many frames a second; a folder's rate (30).")
     ] = None,
     start: Start = "0",
     end: End = None,
     calibration: Annotated[
-        str | None, _flag("`auto` learns the resting face as it goes.", metavar="off|neutral|auto")
+        str | None, flag("`auto` learns the resting face as it goes.", metavar="off|neutral|auto")
     ] = None,
     calibrate: Annotated[
-        float | None, _flag("The face rests for its first seconds.", metavar="SECONDS")
+        float | None, flag("The face rests for its first seconds.", metavar="SECONDS")
     ] = None,
     baseline: Annotated[
-        Path | None, _flag("The person at rest: a photo or a saved baseline.", metavar="FILE")
+        Path | None, flag("The person at rest: a photo or a saved baseline.", metavar="FILE")
     ] = None,
-    smoothing: Annotated[bool | None, _flag("Steady the values over time (the default).")] = None,
+    smoothing: Annotated[bool | None, flag("Steady the values over time (the default).")] = None,
     jpeg_quality: Annotated[
-        int | None, _flag("Send frames as JPEG, 1 to 100. By default only live ones are, at 90.")
+        int | None, flag("Send frames as JPEG, 1 to 100. By default only live ones are, at 90.")
     ] = None,
     realtime: Annotated[
-        bool | None, _flag("Play a file at its own speed; the default when live or watched.")
+        bool | None, flag("Play a file at its own speed; the default when live or watched.")
     ] = None,
-    as_json: Annotated[bool, _flag("Print JSON lines on a terminal too.", "--json")] = False,
+    as_json: Annotated[bool, flag("Print JSON lines on a terminal too.", "--json")] = False,
 ) -> None:
     """Send a video or a camera to a running service.
 
@@ -79,7 +79,7 @@ def stream(
     source, *others = find_sources([input], sequence=True)
     if others:
         raise BadOption(f"{input} holds several videos or folders; a stream is one sequence")
-    shots = read_source(source, Span(fps, _seconds(start), None if end is None else _seconds(end)))
+    shots = read_source(source, Span(fps, seconds(start), None if end is None else seconds(end)))
     asked = {
         "mode": mode or ("live" if source.kind == "camera" else None),
         "outputs": outputs,

@@ -1,0 +1,220 @@
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import pandas as pd
+import psutil
+import pytest
+from typer.testing import CliRunner
+
+from portraits import scene
+from risorius import SAMPLE_CLIP
+from risorius.cli import app
+from risorius.decode import probe_video, read_video
+from risorius.errors import BadBaseline, BadOption
+
+COLLINS, HOPPER = scene(("collins", 240)), scene(("hopper", 240))
+COMMAND = [sys.executable, "-c", "from risorius.cli import main; main()", "analyze"]
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = os.environ.copy()
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+def run(line):
+    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def listing(folder):
+    files = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(path.as_posix() for path in files if ".risorius" not in path.parts)
+
+
+def wait_for(find):
+    deadline = time.monotonic() + 120
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def test_the_sample_goes_to_standard_output():
+    result = run("analyze sample --start 0:01 --end 2s --fps 4")
+    table = pd.read_csv(io.StringIO(result.stdout))
+    assert result.exit_code == 0 and table.success.all()
+    assert table.timestamp.tolist() == pytest.approx([1, 1.25, 1.5, 1.75], abs=0.04)
+
+
+def test_many_files_with_faults_among_them_and_a_rerun(write_video):
+    whole = write_video(Path("in/a/clip.avi"), [COLLINS] * 8).read_bytes()
+    write_video(Path("in/b/clip.avi"), [HOPPER] * 3)
+    Path("in/cut.avi").write_bytes(whole[: len(whole) * 3 // 4])
+    Path("in/junk.mp4").write_bytes(b"junk")
+    first = run("analyze in gone.mp4 -o out --workers 1")
+    assert first.exit_code == 1 and "2 done, 0 already finished, 3 failed" in first.stderr
+    for message in ("cut.avi: the video is cut off", "junk.mp4: no frame", "gone.mp4: No such"):
+        assert message in first.stderr
+    assert listing("out") == ["a/clip.csv", "b/clip.csv", "cut.csv.incomplete"]
+    assert [len(pd.read_csv(f"out/{folder}/clip.csv")) for folder in "ab"] == [8, 3]
+
+    Path("in/cut.avi").write_bytes(whole)
+    Path("in/junk.mp4").unlink()
+    second = run("analyze in -o out")
+    assert second.exit_code == 0 and "1 done, 2 already finished, 0 failed" in second.stderr
+    assert listing("out") == ["a/clip.csv", "b/clip.csv", "cut.csv"]
+
+
+@pytest.mark.parametrize("change", ["nothing", "option", "input", "output", "overwrite"])
+def test_a_rerun_skips_only_what_is_still_right(write_video, change):
+    write_video(Path("clip.avi"), [COLLINS])
+    run("analyze clip.avi -o out")
+    if change == "input":
+        write_video(Path("clip.avi"), [HOPPER] * 2)
+    if change == "output":
+        Path("out/clip.csv").unlink()
+    flag = {"option": "--no-smoothing", "overwrite": "--overwrite"}.get(change, "")
+    skipped = "1 already finished" in run(f"analyze clip.avi -o out {flag}").stderr
+    assert skipped == (change == "nothing")
+
+
+def test_a_file_of_the_users_own_is_not_replaced(write_video):
+    write_video(Path("clip.avi"), [COLLINS])
+    Path("clip.csv").write_text("my codes")
+    for _ in range(2):
+        result = run("analyze clip.avi -o .")
+        assert result.exit_code == 1 and "--overwrite" in result.stderr
+    assert Path("clip.csv").read_text() == "my codes"
+
+
+def test_one_table_for_several_inputs_marks_the_one_that_failed(write_video):
+    write_video(Path("clip.avi"), [COLLINS] * 2)
+    Path("junk.mp4").write_bytes(b"junk")
+    assert run("analyze junk.mp4 clip.avi -o all.csv").exit_code == 1
+    table = pd.read_csv("all.csv")
+    assert table.source.tolist() == ["junk.mp4", "clip.avi", "clip.avi"]
+    assert table["flags"][0] == "unreadable"
+
+
+def test_a_report_and_an_annotated_video_come_beside_the_table(write_video):
+    write_video(Path("clip.avi"), [COLLINS] * 9 + [scene()])
+    run("analyze clip.avi -o out --report --annotate --format jsonl")
+    assert listing("out") == ["clip.annotated.mp4", "clip.html", "clip.jsonl"]
+    assert "<b>90.0%</b>with a face" in Path("out/clip.html").read_text()
+    assert '"landmarks":[' not in Path("out/clip.jsonl").read_text()
+    assert probe_video("out/clip.annotated.mp4") == pytest.approx((10, 1))
+    *_, marked, bare = (frame.image[:, :960] for frame in read_video("out/clip.annotated.mp4"))
+    changed = [
+        (cv2.absdiff(image, cv2.resize(source, (960, 480))) > 70).sum()
+        for image, source in ((marked, COLLINS), (bare, scene()))
+    ]
+    assert changed[0] > 1000 and changed[1] < 100
+
+
+def test_photos_are_annotated_one_by_one():
+    Path("in").mkdir()
+    cv2.imwrite("in/a.png", COLLINS)
+    run("analyze in -o out --annotate")
+    assert listing("out") == ["in.annotated/a.png.jpg", "in.csv"]
+
+
+def test_a_baseline_is_the_same_from_a_photo_and_from_its_saved_file():
+    cv2.imwrite("rest.png", next(read_video(SAMPLE_CLIP)).image)
+    assert run("baseline rest.png -o rest.json").exit_code == 0
+    assert run("baseline sample --end 0.2 -o clip.json").exit_code == 0
+    flags = ["--baseline rest.png", "--baseline rest.json", "--baseline clip.json", ""]
+    photo, saved, clip, none = (run(f"analyze sample --end 0.2 {flag}").stdout for flag in flags)
+    assert photo == saved != none
+    assert [pd.read_csv(io.StringIO(t)).calibrated.max() for t in (saved, clip, none)] == [1, 1, 0]
+
+
+def test_a_baseline_needs_a_face():
+    cv2.imwrite("wall.png", scene())
+    with pytest.raises(BadBaseline, match=r"wall\.png: no face"):
+        run("baseline wall.png -o rest.json")
+
+
+def test_ctrl_c_ends_a_recording_and_keeps_it(write_video, monkeypatch):
+    film = cv2.VideoCapture(str(write_video(Path("film.avi"), [COLLINS] * 9)))
+
+    class Camera:
+        retrieve, release = film.retrieve, film.release
+
+        def grab(self):
+            if film.get(cv2.CAP_PROP_POS_FRAMES) == 4:
+                signal.raise_signal(signal.SIGINT)
+            return film.grab()
+
+    monkeypatch.setattr(cv2, "VideoCapture", lambda index: Camera())
+    assert run("analyze camera -o me.csv").exit_code == 0
+    assert pd.read_csv("me.csv").success.tolist() == [1] * 5
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("sample -o out.xlsx", "cannot tell the format"),
+        ("sample -o out.csv --format parquet", r"writes \.parquet files"),
+        ("sample --format parquet", "Parquet needs a file"),
+        ("sample --report", "need -o"),
+        ("sample --start 1,5", "a time is seconds"),
+        ("sample --outputs feelings", "outputs"),
+        ("sample camera", "only input"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(line, message):
+    with pytest.raises(BadOption, match=message):
+        run(f"analyze {line}")
+    assert not list(Path().iterdir())
+
+
+def test_a_killed_worker_costs_only_its_file(write_video):
+    write_video(Path("in/long.avi"), [COLLINS] * 1500)
+    write_video(Path("in/short.avi"), [COLLINS])
+    arguments = ["in", "-o", "out", "--workers", "1"]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as command:
+        wait_for(lambda: list(Path("out").glob(".partial-*/long.csv")))
+        children = psutil.Process(command.pid).children()
+        next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
+        assert "long.avi: its worker died" in command.communicate(timeout=120)[1]
+    assert command.returncode == 1
+    assert [path.name for path in Path("out").glob("*.csv")] == ["short.csv"]
+
+
+def test_a_dask_cluster_finishes_the_job_although_a_worker_is_killed(write_video):
+    for name in "abc":
+        write_video(Path(f"in/{name}.avi"), [HOPPER if name == "b" else COLLINS] * 400)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    dask = [sys.executable, "-m", "dask"]
+    file = ["--scheduler-file", "scheduler.json"]
+    processes = [psutil.Popen([*dask, "scheduler", "--port", "0", *local, *file], **quiet)]
+    try:
+        worker = [*dask, "worker", "--nthreads", "1", "--no-nanny", *local, *file]
+        processes += [psutil.Popen([*worker, "--local-directory", "."], **quiet) for _ in range(2)]
+        scheduler = Path("scheduler.json")
+        wait_for(lambda: scheduler.exists() and scheduler.read_text().endswith("}"))
+        arguments = ["in", "-o", "out", "--scheduler", json.loads(scheduler.read_text())["address"]]
+        processes.append(command := psutil.Popen([*COMMAND, *arguments]))
+        victim = processes[1]
+        wait_for(lambda: any(".partial-" in file.path for file in victim.open_files()))
+        victim.kill()
+        assert command.wait(timeout=120) == 0
+    finally:
+        for process in processes:
+            if process.poll() is None:
+                process.kill()
+            process.wait()
+    assert listing("out") == ["a.csv", "b.csv", "c.csv"]
+    assert run("analyze in/b.avi").stdout == Path("out/b.csv").read_text()
+    assert [len(pd.read_csv(f"out/{name}.csv")) for name in "abc"] == [400] * 3
