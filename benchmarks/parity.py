@@ -28,14 +28,14 @@ def main():
 
     analyzer = risorius.Analyzer()
     deviations, missed = [], 0
-    for path, expected in zip(paths, theirs, strict=True):
+    for path, points in zip(paths, theirs, strict=True):
         faces = analyzer.stream().observe(path.read_bytes()).faces
-        if expected and faces:
-            expected = np.array(expected)
+        missed += bool(points and not faces)
+        if points and faces:
+            expected = np.array(points)
             unit = np.linalg.norm(np.subtract(*expected[list(OUTER_EYE_CORNERS)]))
             distances = np.linalg.norm(faces[0].landmarks[:, :2] - expected, axis=1)
             deviations.append(100 * distances / unit)
-        missed += bool(expected and not faces)
     if not deviations:
         sys.exit("error: there is no photo in which both found a face")
     print(f"{len(paths)} photos, {len(deviations)} compared, {missed} faces missed by us alone")
