@@ -35,6 +35,7 @@ class Settings(BaseModel):
     window: int = Field(ge=2, multiple_of=2)
     features: tuple[int, ...] = ()
     encoder: str | None = None  # The fingerprint of the encoder that gave the learned features.
+    served: tuple[str, ...] = ("affect", "expression")  # Fewer once another network takes one.
 
     @property
     def heads(self) -> dict[str, dict[str, int]]:
@@ -45,7 +46,7 @@ class Settings(BaseModel):
                 heads.setdefault("affect", {})[target] = column
             elif target.startswith(CLASS_PREFIX):
                 heads.setdefault("expression", {})[target.removeprefix(CLASS_PREFIX)] = column
-        return heads
+        return {output: columns for output, columns in heads.items() if output in self.served}
 
 
 def fingerprint(encoder: Encoder | None) -> str | None:

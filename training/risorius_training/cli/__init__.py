@@ -2,6 +2,7 @@
 
 from risorius.cli.running import make_app, run
 from risorius.errors import needs_extra
+from risorius_training.cli import affect
 from risorius_training.cli.bundles import adapt, evaluate, inspect
 from risorius_training.cli.score import score
 from risorius_training.cli.train import ablate, prepare, train
@@ -10,6 +11,7 @@ app = make_app("Train, evaluate and inspect Risorius models.")
 for command in (prepare, train, ablate, evaluate, adapt, inspect):
     app.command()(command)
 app.command()(score)
+app.add_typer(affect.app, name="affect")
 
 
 def main() -> None:

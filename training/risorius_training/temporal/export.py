@@ -13,7 +13,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from risorius.arrays import Floats
-from risorius_training.temporal.gru import LAYERS, UNITS, Weights, kind_of
+from risorius_training.temporal.gru import LAYERS, UNITS, Weights
+from risorius_training.temporal.labels import kind_of
 
 _OPSET, _IR_VERSION = 17, 8
 

@@ -112,7 +112,7 @@ def fit(
     weights = gru.initial_weights(
         len(mean), len(targets), bidirectional=direction == "bidirectional", rng=rng
     )
-    moments = _optimiser(recipe).init(weights)
+    moments = jax.jit(_optimiser(recipe).init)(weights)
     for values, labels, fresh in islice(stream, recipe.updates):
         batch = ((values - mean) / scale, labels, fresh)
         dropout_seed = rng.integers(2**32, dtype=np.uint32)

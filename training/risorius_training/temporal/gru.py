@@ -10,18 +10,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from risorius.temporal.network import AFFECT, CLASS_PREFIX
+from risorius_training.temporal.labels import kind_of
 
 LAYERS = 2
 UNITS = 128
 
 Weights = dict[str, Any]
-
-
-def kind_of(target: str) -> str:
-    if target in AFFECT:
-        return "affect"
-    return "expression" if target.startswith(CLASS_PREFIX) else "intensity"
 
 
 def initial_weights(
