@@ -31,8 +31,8 @@ def read_sets(data: Path, names: list[str]) -> dict[str, pd.DataFrame]:
 
 
 def _genki(folder: Path) -> pd.DataFrame:
-    angles = dict.fromkeys(ANGLES, _within(-math.pi, math.pi))
-    table = _read_index(folder, {"smile": _whole(0, 1), **angles})
+    angles = dict.fromkeys(ANGLES, within(-math.pi, math.pi))
+    table = read_index(folder, {"smile": _whole(0, 1), **angles})
     return table[["path"]].assign(
         person=table.index,
         expression=table["smile"].map({0: "not smiling", 1: "smiling"}),
@@ -41,18 +41,23 @@ def _genki(folder: Path) -> pd.DataFrame:
 
 
 def _ferplus(folder: Path) -> pd.DataFrame:
-    table = _read_index(folder, {"expression": _expression})
+    table = read_index(folder, {"expression": _expression})
     return table.assign(person=table.index)
 
 
-def _pedfe(folder: Path) -> pd.DataFrame:
+def read_pedfe(folder: Path) -> pd.DataFrame:
+    """Every clip, scored or not."""
     columns = {
         "subject": _whole(0, 999),
         "expression": _expression,
-        "recognised_percent": _within(0, 100),
-        "rated_intensity": _within(0, 10),
+        "recognised_percent": within(0, 100),
+        "rated_intensity": within(0, 10),
     }
-    table = _read_index(folder, columns).rename(columns={"subject": "person"})
+    return read_index(folder, columns).rename(columns={"subject": "person"})
+
+
+def _pedfe(folder: Path) -> pd.DataFrame:
+    table = read_pedfe(folder)
     held_out = [is_held_out("pedfe", person) for person in table["person"]]
     return table[(table["recognised_percent"] >= MIN_RECOGNISED_PERCENT) & pd.Series(held_out)]
 
@@ -74,7 +79,7 @@ def _london(folder: Path) -> pd.DataFrame:
 READERS = {"genki": _genki, "ferplus": _ferplus, "london": _london, "pedfe": _pedfe}
 
 
-def _read_index(folder: Path, columns: Mapping[str, _Parser]) -> pd.DataFrame:
+def read_index(folder: Path, columns: Mapping[str, _Parser]) -> pd.DataFrame:
     def path(text: str) -> Path:
         return folder / text.replace("\\", "/")
 
@@ -100,7 +105,7 @@ def _read(path: Path, columns: Mapping[str, _Parser]) -> pd.DataFrame:
     return pd.DataFrame(records.values(), columns=list(columns))
 
 
-def _within(low: float, high: float) -> Callable[[str], float]:
+def within(low: float, high: float) -> Callable[[str], float]:
     def parse(text: str) -> float:
         if not low <= (number := parse_number(text)) <= high:
             raise ValueError(f"expected a number from {low:g} to {high:g}, got {text!r}")
@@ -111,7 +116,7 @@ def _within(low: float, high: float) -> Callable[[str], float]:
 
 def _whole(low: int, high: int) -> _Parser:
     def parse(text: str) -> int:
-        if not (number := _within(low, high)(text)).is_integer():
+        if not (number := within(low, high)(text)).is_integer():
             raise ValueError(f"expected a whole number, got {text!r}")
         return int(number)
 
