@@ -14,7 +14,7 @@ def test_conditional_entropy_is_entropy_less_mutual_information():
     X = rng.normal(size=(300, 1100)).astype(np.float32)
     y = np.digitize(X[:, 1030] ** 2 + 0.1 * rng.normal(size=300), [0.3, 1, 2]).astype(float)
     levels = (stats.rankdata(X, axis=0) - 1) // 50
-    columns = [0, 7, 1023, 1024, 1030, 1099]
+    columns = [0, 7, 1007, 1008, 1030, 1099]
     for rows in np.arange(300), np.flatnonzero(X[:, 0] > 0.5):
         entropy = stats.entropy(np.bincount(y[rows].astype(int)))
         expected = [entropy - mutual_info_score(y[rows], levels[rows, c]) for c in columns]

@@ -118,13 +118,13 @@ class IRKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit_table(
         self, table: FeatureTable, y: Floats, groups: Ints | None = None, among: Ints | None = None
     ) -> Self:
-        """`fit` for a table too large to hold, choosing only `among` these columns if given."""
+        """`fit` for a table too large to hold, choosing `among` these distinct columns."""
         self._validate_params()
         self.n_features_in_ = table.n_features
         rng = check_random_state(self.random_state)
         among = np.arange(table.n_features) if among is None else among
         self.selected_ = self._checked_start()
-        limit = min(self.max_features, len(np.union1d(among, self.selected_)))
+        limit = min(self.max_features, len(among) + int((~np.isin(self.selected_, among)).sum()))
         everyone = np.arange(len(y))
         if not len(self.selected_):
             self._select(table, among, y, everyone, min(self.step, limit))
@@ -175,7 +175,7 @@ class IRKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             costs = table.conditional_entropy(target, rows)
         else:
             costs = -np.abs(table.correlation(target, rows))
-        free = np.setdiff1d(among, self.selected_)
+        free = among[~np.isin(among, self.selected_)]
         ranked = free[np.argsort(costs[free], kind="stable")]
         if self.max_correlation is not None:
             ranked = self._copies_last(table, ranked[: count * _SHORTLIST], count)

@@ -22,8 +22,8 @@ Alpha = float | Literal["auto", "cv"]
 RandomState = int | np.random.RandomState | None
 
 # Penalties as shares of the labels' sum of squares, so that they suit any number and unit of label.
-_AUTO_SHARE = 0.003
-_CV_SHARES = (0.03, 0.01, 0.003, 0.001, 0.0001)
+_AUTO_SHARE = 0.01
+_CV_SHARES = (0.1, 0.03, 0.01, 0.003, 0.0005)
 _CV_FOLDS = 3
 # Every product here is small. More BLAS threads only slow L-BFGS-B and make results vary.
 _THREADS = ThreadpoolController()
@@ -53,7 +53,7 @@ class LassoMLKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Rows of the projection A.
     alpha : float, "cv" or "auto", default="cv"
         The paper's lambda; 0 gives plain MLKR. "cv" chooses it by 3-fold cross-validation, person
-        by person if `fit` gets groups. "auto" is 0.003 times the labels' sum of squares.
+        by person if `fit` gets groups. "auto" is 0.01 times the labels' sum of squares.
     leave_out : "group" or "sample", default="group"
         What may not help to predict a training sample: its whole group, or as in the paper only
         itself. Without groups the two are the same.

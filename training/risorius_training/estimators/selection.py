@@ -12,8 +12,8 @@ from risorius.arrays import Floats, Ints
 from risorius.jit import kernel
 
 LEVELS = 6
-_BLOCK = 1024  # Features computed at a time.
-_EDGE_ROWS = 512  # About as many rows place each feature's quantiles.
+_BLOCK = 1008  # Features computed at a time. A power of two would make columns collide in cache.
+_EDGE_ROWS = 512  # This many rows place each feature's quantiles.
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -77,9 +77,8 @@ class FeatureTable:
     def _bits(self) -> list[Ints]:
         blocks = []
         for values in self._blocks():
-            step = max(1, len(values) // _EDGE_ROWS)
-            # At random, since every nth row would be blind to a pattern with that period.
-            rows = np.random.default_rng(0).permutation(len(values))[::step]
+            # At random, since rows come sorted by person.
+            rows = np.random.default_rng(0).permutation(len(values))[:_EDGE_ROWS]
             ordered = np.ascontiguousarray(values[rows].T)
             ordered.sort()
             edges = ordered[:, (np.arange(1, LEVELS) * len(rows) - 1) // LEVELS]

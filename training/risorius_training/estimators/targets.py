@@ -89,7 +89,7 @@ class TrainingSample:
     ) -> IRKR:
         """`among` and `start` are ids of candidates; `parameters` are those of `IRKR`."""
         model = IRKR(start=self._columns_of(start), random_state=self._seed, **parameters)
-        columns = None if among is None else self._columns_of(among)
+        columns = None if among is None else np.unique(self._columns_of(among))
         return model.fit_table(self._table, self._labels, self._people, columns)
 
     def _columns_of(self, ids: ArrayLike) -> Ints:
