@@ -23,7 +23,7 @@ def networks(media, oracle):
     yield "Network", "Ours, ms", "onnxruntime, ms", "Ratio"
     for name, side in (("mesh", 192), ("detector_short", 128), ("detector_full", 192)):
         picture = decode_picture(media.one_face(640, 480)[0].pictures[0])
-        image = (cv2.resize(picture, (side, side))[None] / 255).astype(np.float32)
+        image = cv2.resize(picture, (side, side))[None]
         ours = load_network(name)
         with patch.dict(os.environ, RISORIUS_RUNTIME="onnxruntime"):
             theirs = load_network(name)

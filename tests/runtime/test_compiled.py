@@ -25,11 +25,10 @@ pytestmark = pytest.mark.skipif(HOST is None, reason="this processor has no comp
 def inputs(name):
     """A face, the face off-centre and upside down, and noise."""
     side = 128 if name == "detector_short" else 192
-    photo = skimage.data.astronaut() / 255
-    noise = np.random.default_rng(0).random((side, side, 3))
+    photo = skimage.data.astronaut()[..., ::-1]
+    noise = np.random.default_rng(0).integers(256, size=(side, side, 3), dtype=np.uint8)
     crops = [photo[30:, 140:], photo[80:, 200:], photo[210::-1, 130:], noise]
-    low = 0 if name == "mesh" else -1
-    return [(crop[None, :side, :side] * (1 - low) + low).astype(np.float32) for crop in crops]
+    return [crop[None, :side, :side].copy() for crop in crops]
 
 
 @pytest.mark.parametrize("name", NETWORK_NAMES)
@@ -48,11 +47,11 @@ def test_every_vector_width_agrees_with_onnxruntime(name, lanes, registers):
             np.testing.assert_allclose(got[output], values, atol=tolerance, rtol=0, strict=True)
 
 
-@pytest.mark.parametrize("junk", [np.nan, np.inf, 1e30, -1e6])
-def test_junk_input_leaves_no_trace_in_the_next_result(junk):
-    mesh, image = load_compiled(network_path("mesh"), HOST), inputs("mesh")[0]
+def test_a_result_does_not_depend_on_earlier_inputs():
+    mesh, (image, *others) = load_compiled(network_path("mesh"), HOST), inputs("mesh")
     expected = mesh(image)["landmarks"].copy()
-    mesh(np.full_like(image, junk))
+    for other in (*others, np.zeros_like(image), np.full_like(image, 255)):
+        mesh(other)
     np.testing.assert_array_equal(mesh(image)["landmarks"], expected)
 
 
@@ -63,10 +62,10 @@ def test_strided_input_is_read_correctly():
 
 
 @pytest.mark.parametrize(
-    "image", [np.zeros((1, 96, 96, 3), "f4"), np.zeros((1, 192, 192, 3), "u1")]
+    "image", [np.zeros((1, 96, 96, 3), "u1"), np.zeros((1, 192, 192, 3), "f4")]
 )
 def test_wrong_input_is_refused(image):
-    with pytest.raises(ValueError, match=r"expected float32 \(1, 192, 192, 3\)"):
+    with pytest.raises(ValueError, match=r"expected uint8 \(1, 192, 192, 3\)"):
         load_compiled(network_path("mesh"), HOST)(image)
 
 

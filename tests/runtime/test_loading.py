@@ -16,7 +16,7 @@ from risorius.runtime.sessions import SessionNetwork
 from risorius_models.errors import ModelError
 from risorius_models.networks import network_path
 
-ASTRONAUT = skimage.data.astronaut()
+ASTRONAUT = skimage.data.astronaut()[..., ::-1]
 CROPS = {
     "mesh_centred": ASTRONAUT[20:212, 125:317],
     # One eye's patch reaches past the border.
@@ -41,19 +41,19 @@ def runtime(request, monkeypatch):
 
 @pytest.mark.parametrize("crop", ["mesh_centred", "mesh_cut_off"])
 def test_mesh_gives_mediapipes_landmarks(runtime, crop):
-    outputs = load_network("mesh")((CROPS[crop] / 255).astype(np.float32)[None])
+    outputs = load_network("mesh")(CROPS[crop][None])
     np.testing.assert_allclose(outputs["landmarks"], mediapipe_output(crop), atol=2e-3)
     assert outputs["presence"][0] > 5
 
 
 def test_mesh_sees_no_face_in_black(runtime):
-    assert load_network("mesh")(np.zeros((1, 192, 192, 3), np.float32))["presence"][0] < -5
+    assert load_network("mesh")(np.zeros((1, 192, 192, 3), np.uint8))["presence"][0] < -5
 
 
 @pytest.mark.parametrize("name", GRIDS)
 def test_detector_gives_mediapipes_keypoints(runtime, name):
     crop = CROPS[name]
-    outputs = load_network(name)((crop / 127.5 - 1).astype(np.float32)[None])
+    outputs = load_network(name)(crop[None])
     anchors = np.array(
         [
             ((column + 0.5) * len(crop) / cells, (row + 0.5) * len(crop) / cells)

@@ -11,6 +11,15 @@ DOMAIN = "risorius"
 OPSET = 17
 
 _TEXTS = [
+    # Bytes, NHWC, to floats that start at `low`, NCHW.
+    """
+    ScalePicture (picture, gain, low) => (y) {
+        planes = Transpose <perm = [0, 3, 1, 2]> (picture)
+        levels = Cast <to = 1> (planes)
+        scaled = Mul (levels, gain)
+        y = Add (scaled, low)
+    }
+    """,
     # x + (1 - slope) relu(-x). With both products as depthwise convolutions, onnxruntime stays in
     # its blocked layout, which its own PRelu leaves. Slopes exceed 1, so max(x, slope x) is wrong.
     """

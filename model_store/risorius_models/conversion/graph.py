@@ -27,9 +27,9 @@ class Graph:
         return name
 
     def serialize(self, name: str, inputs: Shapes, outputs: Shapes) -> bytes:
-        graph = helper.make_graph(
-            self._nodes, name, _declare(inputs), _declare(outputs), self._constants
-        )
+        """The ONNX file. Its inputs are bytes and its outputs floats."""
+        ends = _declare(inputs, onnx.TensorProto.UINT8), _declare(outputs, onnx.TensorProto.FLOAT)
+        graph = helper.make_graph(self._nodes, name, *ends, self._constants)
         used = {node.op_type for node in self._nodes}
         model = helper.make_model(
             graph,
@@ -48,8 +48,5 @@ class Graph:
         return name
 
 
-def _declare(shapes: Shapes) -> list[onnx.ValueInfoProto]:
-    return [
-        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
-        for name, shape in shapes.items()
-    ]
+def _declare(shapes: Shapes, kind: int) -> list[onnx.ValueInfoProto]:
+    return [helper.make_tensor_value_info(name, kind, shape) for name, shape in shapes.items()]

@@ -19,12 +19,16 @@ _AFFINE = np.ix_([0, 1], [0, 1, 3])  # The part of a 4x4 matrix that moves point
 
 
 class Translation:
-    """A model's operations, added to `graph`. Feature maps keep their names and become NCHW."""
+    """A model's operations, added to `graph`. Feature maps keep their names and become NCHW.
 
-    def __init__(self, model: LiteModel) -> None:
+    The model takes RGB from `low` to 1; the graph takes BGR bytes, as OpenCV gives them.
+    """
+
+    def __init__(self, model: LiteModel, low: float) -> None:
         self.graph = Graph()
         self._producers = {operation.output.name: operation for operation in model.operations}
-        self._names = {model.input.name: self.graph.add("Transpose", INPUT, perm=[0, 3, 1, 2])}
+        scaled = self.graph.add("ScalePicture", INPUT, (1 - low) / 255, low)
+        self._names = {model.input.name: scaled}
         self._input = model.input
 
     def tensor(self, tensor: Tensor) -> str:
@@ -67,6 +71,8 @@ class Translation:
         elif source is not self._input and self._producers[source.name].kind == "PAD":
             source, widths = self._made_by(source, "PAD")
             pads = widths[1:3].T.ravel().tolist()
+        if source is self._input:
+            kernel = kernel[:, ::-1]
         attributes = {"strides": [stride] * 2, "pads": pads, "group": group}
         return "Conv", [self.tensor(source), kernel, _value(bias)], attributes
 

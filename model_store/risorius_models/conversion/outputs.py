@@ -24,7 +24,7 @@ _LID_POINTS = 16
 def convert(name: str, data: bytes) -> bytes:
     """The ONNX file of the network `name`, from its TensorFlow Lite file."""
     model = read_model(data)
-    translation = Translation(model)
+    translation = Translation(model, low=0.0 if name == "mesh" else -1.0)
     for operation in model.operations:  # In order, so that no translation recurses deeply.
         if operation.kind in ("PRELU", "ADD"):
             translation.tensor(operation.output)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from risorius.arrays import Floats, Image
-from risorius.faces.crop import Box, Square, network_input, square_around
+from risorius.faces.crop import Box, Square, cut_out, square_around
 from risorius.runtime import Network, load_network
 
 _SAME_FACE_OVERLAP = 0.3
@@ -45,7 +45,7 @@ class Detector:
         height, width = image.shape[:2]
         size = self._layout.size
         matrix = Square(width / 2, height / 2, max(width, height) * zoom_out).matrix(size)
-        raw = self._network(network_input(image, matrix, size, low=-1, border=cv2.BORDER_CONSTANT))
+        raw = self._network(cut_out(image, matrix, size, cv2.BORDER_CONSTANT)[None])
         kept = np.flatnonzero(raw["scores"] > self._min_logit)
         if not len(kept):
             return []

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from risorius.arrays import Floats, Image
-from risorius.faces.crop import Box, Square, network_input, square_around
+from risorius.faces.crop import Box, Square, cut_out, square_around
 from risorius.faces.detection import FULL_RANGE, SHORT_RANGE, Detection, Detector
 from risorius.faces.face import Face
 from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
@@ -67,9 +67,7 @@ class FaceFinder:
 
     def _landmarks(self, image: Image, square: Square, face_id: int) -> Face | None:
         matrix = square.matrix(MESH_SIZE)
-        raw = self._mesh(
-            network_input(image, matrix, MESH_SIZE, low=0, border=cv2.BORDER_REPLICATE)
-        )
+        raw = self._mesh(cut_out(image, matrix, MESH_SIZE, cv2.BORDER_REPLICATE)[None])
         presence = float(raw["presence"][0])
         if not presence > 0:
             return None

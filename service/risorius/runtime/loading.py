@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from risorius.arrays import Floats
+from risorius.arrays import Floats, Image
 from risorius.runtime.compiled.program import cached_program, load_compiled
 from risorius.runtime.compiled.targets import X86_TARGETS, host_target
 from risorius.runtime.sessions import SessionNetwork
 from risorius_models.errors import ModelError
 from risorius_models.networks import NETWORK_NAMES, fetch_networks, network_path
 
-# Takes float32 RGB (1, height, width, 3). The next call may overwrite the arrays that it returns,
+# Takes uint8 BGR (1, height, width, 3). The next call may overwrite the arrays that it returns,
 # so each thread needs a network of its own.
-Network = Callable[[Floats], dict[str, Floats]]
+Network = Callable[[Image], dict[str, Floats]]
 
 
 def load_network(name: str) -> Network:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from risorius.arrays import Floats
+from risorius.arrays import Floats, Image
 from risorius_models.errors import ModelError
 
 CPU_PROVIDER = "CPUExecutionProvider"
@@ -34,6 +34,6 @@ class SessionNetwork:
         self._input = self._session.get_inputs()[0].name
         self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def __call__(self, image: Floats) -> dict[str, Floats]:
+    def __call__(self, image: Image) -> dict[str, Floats]:
         values = self._session.run(self._outputs, {self._input: image})
         return dict(zip(self._outputs, values, strict=True))

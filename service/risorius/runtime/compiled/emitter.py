@@ -14,6 +14,7 @@ from risorius.runtime.compiled.targets import Target
 
 FLOAT = ir.FloatType()
 HALF = ir.HalfType()
+BYTE = ir.IntType(8)
 INT32 = ir.IntType(32)
 INDEX = ir.IntType(64)
 POINTER = ir.PointerType()
@@ -101,9 +102,11 @@ class Pointer:
 
     def vector(self, offset: Value | int) -> Value:
         stored = ir.VectorType(self.element, self.e.lanes)
-        loaded = self.e.builder.load((self + offset).raw, typ=stored, align=2)
+        loaded = self.e.builder.load((self + offset).raw, typ=stored, align=1)
         if self.element == HALF:
             loaded = self.e.builder.fpext(loaded, self.e.vector_type)
+        elif self.element == BYTE:
+            loaded = self.e.builder.uitofp(loaded, self.e.vector_type)
         return Value(self.e.builder, loaded)
 
 
@@ -114,7 +117,7 @@ class Emitter:
         self.builder = ir.IRBuilder(function.append_basic_block())
         self.lanes = target.lanes
         self.vector_type = ir.VectorType(FLOAT, target.lanes)
-        self.image = Pointer(self, function.args[1])
+        self.image = Pointer(self, function.args[1], BYTE)
         self._table = Pointer(self, function.args[0], POINTER)
         self._operands = 0
 

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from risorius.arrays import Floats
-from risorius.runtime.compiled.emitter import FLOAT, HALF, Emitter, Pointer, Value
+from risorius.runtime.compiled.emitter import FLOAT, HALF, INT32, Emitter, Pointer, Value
 from risorius.runtime.compiled.targets import Target
 
 Activation = Literal["none", "relu", "prelu"]
@@ -240,12 +240,14 @@ class Upsample:
 
 @dataclass(frozen=True)
 class InputRow:
-    """Copies a row of the network's input to where it has zeros beside it."""
+    """result[i] = low + gain image[row, i]"""
 
     length: int
+    gain: float
+    low: float
 
     def emit(self, e: Emitter) -> None:
-        result, row = e.operand(), e.operand()
-        source = e.image + row[0].to_index() * self.length
+        result, row = e.operand(), e.operand(INT32)
+        source = e.image + row[0] * self.length
         with e.loop(0, self.length, e.lanes) as at:
-            result[at] = source.vector(at)
+            result[at] = source.vector(at) * self.gain + self.low

@@ -61,7 +61,7 @@ class Lowering:
         }
         self._frames: dict[str, Step] = {}
         self.input_shape = self._shapes[graph.input[0].name]
-        self._maps = {graph.node[0].output[0]: self._input_map()}  # The Transpose to NCHW.
+        self._maps = {graph.node[0].output[0]: self._scale_picture(graph.node[0])}
         for name, node in self._nodes.items():  # In order, so that nothing recurses deeply.
             if node.op_type in _ACTIVATIONS:
                 self._map(name)
@@ -70,10 +70,11 @@ class Lowering:
             for value in graph.output
         }
 
-    def _input_map(self) -> FeatureMap:
+    def _scale_picture(self, node: onnx.NodeProto) -> FeatureMap:
         _, height, width, channels = self.input_shape
-        kernel = layers.InputRow(width * channels)
-        rows: list[Operands] = [[np.array([y], np.float32)] for y in range(height)]
+        gain, low = (self._constants[name].item() for name in node.input[1:])
+        kernel = layers.InputRow(width * channels, gain, low)
+        rows: list[Operands] = [[np.array([y], np.int32)] for y in range(height)]
         return _feature_map(kernel, rows, width, channels)
 
     def _map(self, name: str) -> FeatureMap:

@@ -16,7 +16,7 @@ import llvmlite
 import llvmlite.binding as llvm
 import numpy as np
 
-from risorius.arrays import Floats, Ints
+from risorius.arrays import Floats, Image, Ints
 from risorius.runtime.compiled.targets import Target
 from risorius_models.networks import source_digest, write_atomically
 
@@ -126,10 +126,10 @@ class CompiledNetwork:
             for name, (offset, shape) in program.outputs.items()
         }
 
-    def __call__(self, image: Floats) -> dict[str, Floats]:
+    def __call__(self, image: Image) -> dict[str, Floats]:
         shape = self._executable.program.input_shape
-        if image.shape != shape or image.dtype != np.float32:
-            raise ValueError(f"expected float32 {shape}, got {image.dtype} {image.shape}")
+        if image.shape != shape or image.dtype != np.uint8:
+            raise ValueError(f"expected uint8 {shape}, got {image.dtype} {image.shape}")
         image = np.ascontiguousarray(image)
         self._executable.run(self._table_address, image.ctypes.data)
         return dict(self._outputs)
