@@ -1,8 +1,10 @@
 """Encoded pictures. Ordinary JPEGs go through simplejpeg, everything else through Pillow."""
 
 import io
+import math
 import re
 import struct
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -71,8 +73,19 @@ def decode_picture(data: bytes, *, max_pixels: int = MAX_PIXELS) -> Image:
 
     The size is read from the header, so a picture over `max_pixels` costs nothing to refuse.
     """
-    image = _decode_ordinary_jpeg(data, max_pixels) if data.startswith(_JPEG_START) else None
-    return _decode_with_pillow(data, max_pixels) if image is None else image
+    return decode_shrunk(data, lambda longer_side: 1, max_pixels=max_pixels)[0]
+
+
+def decode_shrunk(
+    data: bytes, shrink_for: Callable[[int], int], *, max_pixels: int = MAX_PIXELS
+) -> tuple[Image, int]:
+    """As `decode_picture`, but up to `shrink_for(longer side)` times smaller, and by how much.
+
+    That is 8, 4, 2 or 1. Only a JPEG whose sides it divides is shrunk: only there it saves time.
+    """
+    is_jpeg = data.startswith(_JPEG_START)
+    decoded = _decode_ordinary_jpeg(data, shrink_for, max_pixels) if is_jpeg else None
+    return decoded or (_decode_with_pillow(data, max_pixels), 1)
 
 
 def check_size(width: int, height: int, max_pixels: int) -> None:
@@ -80,20 +93,24 @@ def check_size(width: int, height: int, max_pixels: int) -> None:
         raise FrameTooLarge(f"the picture is {width}x{height}; the limit is {max_pixels:,} pixels")
 
 
-def _decode_ordinary_jpeg(data: bytes, max_pixels: int) -> Image | None:
+def _decode_ordinary_jpeg(
+    data: bytes, shrink_for: Callable[[int], int], max_pixels: int
+) -> tuple[Image, int] | None:
     try:
         height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
         check_size(width, height, max_pixels)
         if colours in ("CMYK", "YCCK"):
             return None
-        image = simplejpeg.decode_jpeg(data, "BGR")
+        shrink = math.gcd(shrink_for(max(width, height)), width, height)
+        least = {"min_width": width // shrink, "min_height": height // shrink} if shrink > 1 else {}
+        image = simplejpeg.decode_jpeg(data, "BGR", **least)
     except ClientError:
         raise
     except (ValueError, KeyError) as error:  # KeyError: a subsampling that simplejpeg cannot name.
         if _JPEG_DAMAGE.search(str(error)):
             raise BadPicture(f"the JPEG picture is cut off or damaged ({error})") from None
         return None
-    return _upright(image, _jpeg_exif(data))
+    return _upright(image, _jpeg_exif(data)), shrink
 
 
 def _jpeg_exif(data: bytes) -> bytes:

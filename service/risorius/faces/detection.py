@@ -60,20 +60,21 @@ def _anchors(cells: int, per_cell: int) -> Floats:
     return np.repeat((np.stack([columns, rows], axis=1) + 0.5) / cells, per_cell, axis=0)
 
 
-def _box(points: Floats) -> Box:
-    x, y, width, height = points[:2].ravel().tolist()
+def _box(points: list[list[float]]) -> Box:
+    (x, y), (width, height), *_ = points
     return Box(x - width / 2, y - height / 2, width, height)
 
 
 def _merge(points: Floats, scores: Floats) -> list[Detection]:
     """Replace each group of overlapping boxes by its score-weighted mean."""
-    boxes = [_box(candidate) for candidate in points]
-    waiting = [i for i in np.argsort(-scores).tolist() if min(boxes[i][2:]) > 0]
+    boxes = [_box(candidate) for candidate in points.tolist()]
+    waiting = [i for i in (-scores).argsort().tolist() if min(boxes[i][2:]) > 0]
     merged = []
     while waiting:
         group = [i for i in waiting if boxes[waiting[0]].overlap(boxes[i]) > _SAME_FACE_OVERLAP]
         waiting = [i for i in waiting[1:] if i not in group]
-        mean = np.average(points[group], axis=0, weights=scores[group])
+        weights = scores[group, None, None]
+        mean = ((points[group] * weights).sum(axis=0) / weights.sum()).tolist()
         box = _box(mean)
         merged.append(Detection(box, square_around(box, mean[2], mean[3])))
     return merged

@@ -8,25 +8,28 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from risorius.arrays import Floats, Image
 from risorius.faces.face import Face
 from risorius.faces.finder import FaceFinder, is_duplicate
 from risorius.faces.likeness import look_of, unlikeness
+from risorius.faces.shrinking import choose_shrink, rescaled
+from risorius.jit import kernel
 
 MEMORY_S = 5.0  # A face lost for no longer than this gets its id back.
 _SEARCH_HARD_S = 0.5
 _SEARCH_EVERY_S = 0.25
 _SEARCH_EVERY_FRAMES = 8
 _CUT_DIFFERENCE = 30.0  # Mean change of grey level, out of 255.
+_THUMBNAIL = 12, 16
 
 # Limits on `unlikeness`. One face changes by under 0.055 from frame to frame, and 99 times in 100
 # by under 0.15 in a second; two people in one studio differ by over 0.095, 98 times in 100.
 _SURELY_SAME = 0.07
 _SAME_AT_ONCE = 0.10
-_SAME_AFTER_A_SECOND = 0.14
+_SAME_LATER = 0.15
+_AT_ONCE_S, _LATER_S = 0.05, 0.2  # A smile can break out within the second of these.
 
 _SIDES_A_SECOND = 3.0  # How fast a face may travel while it is out of sight.
 _CROWDED_OVERLAP = 0.15
@@ -63,7 +66,8 @@ class _Track:
         elapsed_s = timestamp - self.seen_at
         if self.past_a_cut or self.sides_from(sighting) > 1 + _SIDES_A_SECOND * elapsed_s:
             return _SURELY_SAME
-        return _SAME_AT_ONCE + (_SAME_AFTER_A_SECOND - _SAME_AT_ONCE) * min(elapsed_s, 1)
+        lateness = min(max((elapsed_s - _AT_ONCE_S) / (_LATER_S - _AT_ONCE_S), 0), 1)
+        return _SAME_AT_ONCE + (_SAME_LATER - _SAME_AT_ONCE) * lateness
 
     def goes_on_as(self, sighting: _Sighting, timestamp: float) -> bool:
         limit = self.limit(sighting, timestamp)
@@ -85,14 +89,26 @@ class Tracker:
         self._next_id = 0
         self._searched_at = -math.inf
         self._frames_unsearched = 0
-        self._thumbnail: Floats | None = None
+        self._thumbnail: Image = np.empty((0, 0, 3), np.uint8)
+        self._shrink = 1
 
     @property
     def remembered(self) -> frozenset[int]:
         """The ids that may yet come back."""
         return frozenset(self._tracks)
 
-    def update(self, image: Image, timestamp: float) -> list[Face]:
+    def shrink_for(self, longer_side: int) -> int:
+        """How many times smaller the next picture may be decoded."""
+        sides = [face.box.side * self._shrink for face in self._visible]
+        return choose_shrink(longer_side, sides, len(sides) < self._max_faces, self._shrink)
+
+    def update(self, image: Image, timestamp: float, shrink: int = 1) -> list[Face]:
+        """The faces, in the pixels of `image`, which is `shrink` times smaller than its source."""
+        if shrink != self._shrink:
+            for track in self._tracks.values():
+                track.face = rescaled(track.face, self._shrink / shrink)
+            self._visible = [self._tracks[face.id].face for face in self._visible]
+            self._shrink = shrink
         if self._is_cut(image):
             self._searched_at = -math.inf
             for track in self._tracks.values():
@@ -208,11 +224,24 @@ class Tracker:
                 del self._tracks[young_id]
 
     def _is_cut(self, image: Image) -> bool:
-        previous = self._thumbnail
-        self._thumbnail = cv2.resize(image, (16, 12), interpolation=cv2.INTER_NEAREST)
-        if previous is None:
-            return False
-        return bool(np.mean(cv2.absdiff(previous, self._thumbnail)) > _CUT_DIFFERENCE)
+        self._thumbnail, change = _thumbnail_and_change(image, self._thumbnail)
+        return change > _CUT_DIFFERENCE
+
+
+@kernel
+def _thumbnail_and_change(image: Image, previous: Image) -> tuple[Image, float]:
+    """A grid of pixels, and their mean absolute difference from `previous`, if there is one."""
+    rows, columns = _THUMBNAIL
+    thumbnail = np.empty((rows, columns, 3), np.uint8)
+    total = 0
+    for row in range(rows):
+        for column in range(columns):
+            for c in range(3):
+                level = image[row * len(image) // rows, column * image.shape[1] // columns, c]
+                thumbnail[row, column, c] = level
+                if len(previous):
+                    total += abs(int(np.int64(level) - np.int64(previous[row, column, c])))
+    return thumbnail, total / thumbnail.size
 
 
 def _overlap(face: Face, other: Face) -> bool:

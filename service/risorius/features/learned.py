@@ -1,9 +1,16 @@
 """Learned features: the outputs of a bundle's small network over the descriptor."""
 
+import weakref
+from typing import Any
+
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from risorius.arrays import Floats
 from risorius.jit import kernel
+from risorius.runtime.compiled.targets import host_target
 from risorius_models.bundle import Encoder
 
 # Names of the outputs that are served as they are, and not only as features.
@@ -11,6 +18,8 @@ COEFFICIENT = "coefficient/"
 LEFT, RIGHT = "_left", "_right"
 GAZE = ("gaze_yaw", "gaze_pitch")
 COVERED = "covered"
+
+_packed: weakref.WeakKeyDictionary[Encoder, list[Floats]] = weakref.WeakKeyDictionary()
 
 
 def encode(encoder: Encoder, descriptors: Floats) -> Floats:
@@ -20,28 +29,44 @@ def encode(encoder: Encoder, descriptors: Floats) -> Floats:
     """
     values = np.ascontiguousarray(descriptors, np.float32)
     last = len(encoder.weights) - 1
-    for i, (weights, bias) in enumerate(zip(encoder.weights, encoder.biases, strict=True)):
+    if encoder not in _packed:
+        _packed[encoder] = [_pack(weights) for weights in encoder.weights]
+    for i, (weights, bias) in enumerate(zip(_packed[encoder], encoder.biases, strict=True)):
         values = _dense(values, weights, bias, 0 < i < last)
     return values
 
 
+def _pack(weights: Floats) -> Floats:
+    """A row for each output. Reading them is the whole cost, so float16 bits if that is exact."""
+    rows = np.ascontiguousarray(weights.T)
+    with np.errstate(over="ignore"):
+        halves = rows.astype(np.float16)
+    # Code for an older processor has no instruction that widens them.
+    for_this_processor = numba.config.CPU_NAME is None and numba.config.CPU_FEATURES is None
+    widens = host_target() and for_this_processor and numba.config.ENABLE_AVX
+    return halves.view(np.uint16) if widens and np.array_equal(halves, rows) else rows
+
+
 @kernel
-def _dense(inputs: Floats, weights: Floats, bias: Floats, rectify: bool) -> Floats:
-    """inputs @ weights + bias. BLAS would wake a thread on every core for one row."""
+def _dense(inputs: Floats, rows: Floats, bias: Floats, rectify: bool) -> Floats:
+    """inputs @ rows.T + bias. BLAS would wake a thread on every core for one input."""
     out = np.empty((len(inputs), len(bias)), np.float32)
-    whole = len(weights) // 4 * 4
-    for row in range(len(inputs)):
-        x, y = inputs[row], out[row]
-        y[:] = bias
-        for i in range(0, whole, 4):
-            a, b, c, d = x[i], x[i + 1], x[i + 2], x[i + 3]
-            wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-            for j in range(len(y)):
-                y[j] += a * wa[j] + b * wb[j] + c * wc[j] + d * wd[j]
-        for i in range(whole, len(weights)):
-            for j in range(len(y)):
-                y[j] += x[i] * weights[i, j]
-        if rectify:
-            for j in range(len(y)):
-                y[j] = max(y[j], np.float32(0))
+    for n in range(len(inputs)):
+        for j in range(len(bias)):
+            total = bias[j]
+            for i in range(inputs.shape[1]):
+                total += inputs[n, i] * _widen(rows[j, i])
+            out[n, j] = max(total, np.float32(0)) if rectify else total
     return out
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _widen(typing: Any, weight: Any) -> Any:
+    """A float32 as it is, or the bits of a float16, a type that numba lacks, as a float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if weight == numba.float32:
+            return values[0]
+        return builder.fpext(builder.bitcast(values[0], ir.HalfType()), ir.FloatType())
+
+    return numba.float32(weight), generate
