@@ -1,15 +1,4 @@
-import asyncio
-
 from risorius.server.inbox import Fault, Frame, Inbox
-
-
-def has_room(inbox):
-    async def probe():
-        waiting = asyncio.create_task(inbox.wait_for_room())
-        await asyncio.sleep(0)
-        return waiting.done()
-
-    return asyncio.run(probe())
 
 
 def pictures(inbox):
@@ -23,7 +12,7 @@ def test_newest_live_frame_wins_but_not_over_the_one_in_hand():
     for picture in (b"b", b"c", b"d"):
         inbox.put_picture(picture)
     assert (in_hand.picture, pictures(inbox)) == (b"a", [None, None, b"d"])
-    assert has_room(inbox)
+    assert not inbox.is_full
 
 
 def test_command_keeps_the_frame_before_it():
@@ -46,9 +35,9 @@ def test_lossless_inbox_fills_and_empties():
     inbox = Inbox("lossless", 10)
     inbox.put_picture(b"a")
     inbox.put_picture(b"b")
-    assert not has_room(inbox)
+    assert inbox.is_full
     inbox.take()
-    assert has_room(inbox)
+    assert not inbox.is_full
 
 
 def test_flood_that_reaches_no_worker_is_slowed():
@@ -56,7 +45,7 @@ def test_flood_that_reaches_no_worker_is_slowed():
     for _ in range(5000):
         inbox.put_text("{")
         inbox.take()
-    assert not has_room(inbox)
+    assert inbox.pause_s > 0
 
 
 def test_resting_photo_without_a_photo_is_an_error():

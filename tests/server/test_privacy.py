@@ -13,7 +13,8 @@ AUDIT = """
 import os, sys
 
 def report(event, args):
-    writes = event == "open" and isinstance(args[0], (str, bytes)) and args[2] & (os.O_WRONLY | os.O_RDWR)
+    opens = event == "open" and not isinstance(args[0], int)
+    writes = opens and args[2] & (os.O_WRONLY | os.O_RDWR)
     if writes or event.startswith(("tempfile.", "socket.", "subprocess.", "os.system")):
         os.write(2, f"AUDIT {event} {args}\\n".encode())
 

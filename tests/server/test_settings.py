@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import pytest
-from prometheus_client import generate_latest
 
 from risorius.errors import BadOption
 from risorius.server.metrics import Metrics
@@ -44,6 +43,6 @@ def test_manual_lists_every_setting_and_metric():
     manual = MANUAL.read_text()
     names = {name.lower() for name in re.findall(r"\| `RISORIUS_(\w+)` \|", manual)}
     assert names == set(Settings.model_fields)
-    exposed = re.findall(r"# TYPE (risorius_\w+)", generate_latest(Metrics().registry).decode())
+    exposed = re.findall(r"# TYPE (risorius_\w+)", Metrics().exposition().decode())
     listed = re.findall(r"^\| `(risorius_\w+)` \|", manual, re.MULTILINE)
     assert set(listed) == {name for name in exposed if not name.endswith("_created")}

@@ -14,10 +14,6 @@ from risorius.server.metrics import Metrics
 from risorius.server.supervision import Worker
 
 
-def as_text(message: object) -> str:
-    return to_json(message).decode()
-
-
 class Conversation:
     def __init__(self, worker: Worker, stream_id: int, options: Options, metrics: Metrics) -> None:
         self._worker, self._id, self._metrics = worker, stream_id, metrics
@@ -32,7 +28,7 @@ class Conversation:
             self._id, self.options, kept.next_face_id, kept.everyone, kept.hand_over(), calibrating
         )
 
-    async def answer(self, entry: Entry) -> list[str]:
+    async def answer(self, entry: Entry) -> list[bytes]:
         if isinstance(entry, Fault):
             return [self.refuse(entry.error, entry.frame, entry.id)]
         try:
@@ -45,7 +41,7 @@ class Conversation:
 
     def refuse(
         self, error: RisoriusError, frame: int | None = None, command_id: int | None = None
-    ) -> str:
+    ) -> bytes:
         self._metrics.count_error(error)
         reply = error_reply(error)
         if frame is not None:
@@ -53,13 +49,13 @@ class Conversation:
             reply["frame"] = frame
         if command_id is not None:
             reply["id"] = command_id
-        return as_text(reply)
+        return to_json(reply)
 
-    async def _frame(self, frame: Frame) -> list[str]:
+    async def _frame(self, frame: Frame) -> list[bytes]:
         if frame.picture is None:
             self._metrics.count_frame("stream", "dropped")
             dropped = {"type": "dropped", "frame": frame.number, "timestamp": frame.timestamp}
-            return [as_text(dropped)]
+            return [to_json(dropped)]
         result = await self._worker.run(
             jobs.Process(self._id, frame.number, frame.timestamp, frame.arrived, frame.picture)
         )
@@ -69,22 +65,22 @@ class Conversation:
             return [result.text]
         return [result.text, *self._end_calibration(result.calibrated)]
 
-    def _end_calibration(self, baselines: dict[int, BaselineData]) -> list[str]:
+    def _end_calibration(self, baselines: dict[int, BaselineData]) -> list[bytes]:
         for face_id, baseline in baselines.items():
             self._carryover.give(baseline, face_id)
         command, self._calibration = self._calibration, None
         if command is None or not command.notify:
             return []
-        return [as_text({"type": "calibrated", "baselines": baselines})]
+        return [to_json({"type": "calibrated", "baselines": baselines})]
 
-    async def _order(self, order: Order) -> list[str]:
+    async def _order(self, order: Order) -> list[bytes]:
         baseline = await self._obey(order)
         reply: dict[str, Any] = {"type": "ok"}
         if baseline is not None:
             reply = {"type": "baseline", "baseline": baseline}
         if order.command.id is not None:
-            return [as_text(reply | {"id": order.command.id})]
-        return [] if baseline is None else [as_text(reply)]
+            return [to_json(reply | {"id": order.command.id})]
+        return [] if baseline is None else [to_json(reply)]
 
     async def _obey(self, order: Order) -> BaselineData | None:
         run = self._worker.run

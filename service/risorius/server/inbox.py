@@ -1,6 +1,5 @@
 """A stream's messages between their arrival and their answer: numbered, timed and bounded."""
 
-import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass
@@ -48,26 +47,26 @@ class Inbox:
         self.n_frames = 0
         self._live, self._max_frame_bytes = mode == "live", max_frame_bytes
         self._held = 0
-        self._room = asyncio.Event()
         self._replaceable: Frame | None = None
         self._stamp: Stamp | None = None
         self._resting_photo: RestingPhoto | None = None
         self._clock: tuple[float, float] | None = None  # The last timestamp, and its arrival.
         self._paid_until = 0.0
 
-    async def wait_for_room(self) -> None:
-        if (debt_s := self._paid_until - time.monotonic()) > 0:
-            await asyncio.sleep(debt_s)
-        while self._held >= _MOST_HELD or len(self.entries) >= _MOST_ENTRIES:
-            self._room.clear()
-            await self._room.wait()
+    @property
+    def is_full(self) -> bool:
+        return self._held >= _MOST_HELD or len(self.entries) >= _MOST_ENTRIES
+
+    @property
+    def pause_s(self) -> float:
+        """If positive, how long a flooding client must wait before its next message is put."""
+        return self._paid_until - time.monotonic()
 
     def take(self) -> Entry:
         entry = self.entries.popleft()
         if entry is self._replaceable:
             self._replaceable = None
         self._held -= needs_worker(entry)
-        self._room.set()
         return entry
 
     def put_text(self, text: str) -> None:

@@ -62,7 +62,7 @@ class Loaded(NamedTuple):
 class Analysed(NamedTuple):
     """A result as JSON, and what the parent needs of it."""
 
-    text: str
+    text: bytes
     latency_ms: Latency
     face_ids: list[int]
     calibrated: dict[int, BaselineData] | None = None  # Set when a calibration ends.
@@ -229,5 +229,5 @@ def _analysed(
     latency_ms = result["latency_ms"]
     latency_ms["queue"] = round((began - arrived) * 1000, 3)
     latency_ms["total"] = round((time.monotonic() - arrived) * 1000, 3)
-    text = to_json(result, inf_nan_mode="null").decode()
+    text = to_json(result, inf_nan_mode="null")
     return Analysed(text, latency_ms, [face["id"] for face in result["faces"]], calibrated)

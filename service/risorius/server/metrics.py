@@ -2,9 +2,17 @@
 
 from typing import Literal, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 
 from risorius.errors import RisoriusError
+from risorius.results import Latency
 from risorius.server.jobs import Analysed
 
 Interface = Literal["stream", "http"]
@@ -12,13 +20,15 @@ Outcome = Literal["result", "dropped", "error"]
 RestartReason = Literal["died", "hung"]
 _Stage = Literal["decode", "landmarks", "features", "regression"]
 
+_BATCH = 32
 _BUCKETS_MS = (0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 33, 50, 100, 250, 1000, 5000)
 
 
 class Metrics:
     def __init__(self) -> None:
-        self.registry = CollectorRegistry()
-        ProcessCollector(registry=self.registry)
+        self._uncounted: list[tuple[Interface, int, Latency]] = []
+        self._registry = CollectorRegistry()
+        ProcessCollector(registry=self._registry)
         self.active_streams = self._gauge("active_streams", "Open streams.")
         self.max_streams = self._gauge("max_streams", "The most streams that are let in.")
         self.workers = self._gauge("workers", "Workers that should be running.")
@@ -46,14 +56,25 @@ class Metrics:
         self._frames[interface, outcome].inc()
 
     def count_result(self, interface: Interface, result: Analysed) -> None:
-        latency_ms = result.latency_ms
-        self.count_frame(interface, "result")
-        self._faces.inc(len(result.face_ids))
-        self._busy.inc((latency_ms["total"] - latency_ms["queue"]) / 1000)
-        self._queue.observe(latency_ms["queue"] / 1000)
-        self._latency.observe(latency_ms["total"] / 1000)
-        for stage, histogram in self._stages.items():
-            histogram.observe(latency_ms[stage] / 1000)
+        # Counted in batches: between two frames this code would run cold, several times as slowly.
+        self._uncounted.append((interface, len(result.face_ids), result.latency_ms))
+        if len(self._uncounted) >= _BATCH:
+            self._count_results()
+
+    def exposition(self) -> bytes:
+        self._count_results()
+        return generate_latest(self._registry)
+
+    def _count_results(self) -> None:
+        for interface, n_faces, latency_ms in self._uncounted:
+            self.count_frame(interface, "result")
+            self._faces.inc(n_faces)
+            self._busy.inc((latency_ms["total"] - latency_ms["queue"]) / 1000)
+            self._queue.observe(latency_ms["queue"] / 1000)
+            self._latency.observe(latency_ms["total"] / 1000)
+            for stage, histogram in self._stages.items():
+                histogram.observe(latency_ms[stage] / 1000)
+        self._uncounted.clear()
 
     def count_error(self, error: RisoriusError) -> None:
         self._errors.labels(error.code).inc()
@@ -62,13 +83,13 @@ class Metrics:
         self._restarts[reason].inc()
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
-        return Gauge(f"risorius_{name}", meaning, labels, registry=self.registry)
+        return Gauge(f"risorius_{name}", meaning, labels, registry=self._registry)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
-        return Counter(f"risorius_{name}", meaning, labels, registry=self.registry)
+        return Counter(f"risorius_{name}", meaning, labels, registry=self._registry)
 
     def _histogram(self, name: str, meaning: str, *labels: str) -> Histogram:
         buckets = [ms / 1000 for ms in _BUCKETS_MS]
         return Histogram(
-            f"risorius_{name}_seconds", meaning, labels, registry=self.registry, buckets=buckets
+            f"risorius_{name}_seconds", meaning, labels, registry=self._registry, buckets=buckets
         )

@@ -28,7 +28,7 @@ _MEANINGS = {
 }
 _FILE = {"type": "string", "format": "binary"}
 _FIELDS = {
-    "image": _FILE | {"description": "A JPEG, PNG or WebP picture."},
+    "image": _FILE | {"description": "A JPEG, PNG, WebP, BMP or TIFF picture."},
     "baseline": {"type": "string", "description": "The JSON of a baseline exported earlier."},
     "resting_photo": _FILE | {"description": "The same face at rest, in place of `baseline`."},
 }

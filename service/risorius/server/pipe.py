@@ -5,11 +5,18 @@ import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+from risorius.server.jobs import Analysed, Process
+
 _LENGTH = struct.Struct("<Q")
+# Sent for every frame, as plain tuples: pickle goes through the import system for each class.
+_FREQUENT: tuple[Any, ...] = (Process, Analysed)
 
 
-def pack(message: object) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+def pack(message: Any) -> bytes:
+    kind = _FREQUENT.index(type(message)) if isinstance(message, _FREQUENT) else None
+    data = pickle.dumps(
+        (kind, message if kind is None else tuple(message)), pickle.HIGHEST_PROTOCOL
+    )
     return _LENGTH.pack(len(data)) + data
 
 
@@ -19,7 +26,7 @@ def read_messages(file: BinaryIO) -> Iterator[Any]:
         (length,) = _LENGTH.unpack(header)
         if len(data := file.read(length)) < length:
             return
-        yield pickle.loads(data)
+        yield _unpack(data)
 
 
 def take_messages(buffer: bytearray) -> Iterator[Any]:
@@ -28,6 +35,11 @@ def take_messages(buffer: bytearray) -> Iterator[Any]:
         end = _LENGTH.size + _LENGTH.unpack_from(buffer)[0]
         if len(buffer) < end:
             return
-        message = pickle.loads(buffer[_LENGTH.size : end])
+        message = _unpack(buffer[_LENGTH.size : end])
         del buffer[:end]
         yield message
+
+
+def _unpack(data: bytes | bytearray) -> Any:
+    kind, message = pickle.loads(data)
+    return message if kind is None else _FREQUENT[kind]._make(message)

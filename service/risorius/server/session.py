@@ -1,4 +1,4 @@
-"""The life of one WebSocket: one task reads into the inbox while another answers from it."""
+"""The life of one WebSocket: the wire fills the inbox, and one task answers from it."""
 
 import asyncio
 import time
@@ -6,6 +6,7 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from pydantic import Field
+from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 from websockets.frames import CloseCode
 
@@ -13,12 +14,13 @@ from risorius.errors import ClientError, RisoriusError
 from risorius.options import Options
 from risorius.protocol import Mode, Ready, error_reply
 from risorius.server.access import SUBPROTOCOL, check_access
-from risorius.server.conversation import Conversation, as_text
+from risorius.server.conversation import Conversation
 from risorius.server.errors import IdleTimeout, WorkerFailed
 from risorius.server.inbox import Inbox, needs_worker
 from risorius.server.logs import log
 from risorius.server.service import Service
 from risorius.server.supervision import Worker
+from risorius.server.transport import Wire
 
 _FAREWELL_TIMEOUT_S = 1.0
 
@@ -51,11 +53,13 @@ class Session:
         self, socket: WebSocket, service: Service, options: StreamOptions, worker: Worker, id: int
     ) -> None:
         self._socket, self._service, self._worker, self._id = socket, service, worker, id
+        self._wire = Wire.of(socket.scope)
         self._mode = options.mode
         self._conversation = Conversation(worker, id, options, service.metrics)
         self._inbox = Inbox(options.mode, service.settings.max_frame_bytes)
         self._state = State.OPEN
         self._news = asyncio.Event()
+        self._pause: asyncio.TimerHandle | None = None
         self._idle_since: float | None = None  # None while the client is waiting for us.
 
     async def run(self) -> None:
@@ -74,13 +78,36 @@ class Session:
         except RisoriusError as error:
             cause = error.code
             await _close_with(error, self._socket, self._service)
-        except (WebSocketDisconnect, OSError):
+        except (WebSocketDisconnect, OSError, RuntimeError):  # The last: uvicorn has closed it.
             pass
         finally:
             self._service.on_drain.remove(self._drain)
             self._worker.close_stream(self._id)
             frames, seconds = self._inbox.n_frames, round(time.monotonic() - began, 3)
             log("stream_closed", stream=self._id, cause=cause, frames=frames, seconds=seconds)
+
+    def offer(self, message: bytes | str) -> bool:
+        inbox = self._inbox
+        if self._state is not State.OPEN or self._pause or inbox.is_full:
+            return False
+        if (pause_s := inbox.pause_s) > 0:
+            self._pause = asyncio.get_running_loop().call_later(pause_s + 0.005, self._end_pause)
+            return False
+        if isinstance(message, str):
+            inbox.put_text(message)
+        else:
+            inbox.put_picture(message)
+        if inbox.entries:
+            self._news.set()
+        return True
+
+    def disconnected(self) -> None:
+        self._state = State.GONE
+        self._news.set()
+
+    def _end_pause(self) -> None:
+        self._pause = None
+        self._wire.deliver()
 
     def _drain(self) -> None:
         if self._state is State.OPEN:
@@ -100,22 +127,20 @@ class Session:
             "options": self._conversation.options,
             "limits": model["limits"],
         }
-        await self._socket.send_text(as_text(ready))
+        self._wire.send_texts([to_json(ready)])
 
     async def _converse(self) -> None:
         limit_s = self._service.settings.idle_timeout_s
-        helpers = []
+        self._wire.listen(self)
         try:
             async with asyncio.timeout(None) as deadline:
-                helpers = [
-                    *map(asyncio.create_task, [self._read(), self._watch(deadline, limit_s)])
-                ]
+                watch = asyncio.create_task(self._watch(deadline, limit_s))
                 await self._answer()
         except TimeoutError:
             raise IdleTimeout(f"the client neither sent nor read for {limit_s:g} s") from None
         finally:
-            for task in helpers:
-                task.cancel()
+            watch.cancel()
+            self._wire.listen(None)
 
     async def _watch(self, deadline: asyncio.Timeout, limit_s: float) -> None:
         """Cheaper than a timer for every message."""
@@ -126,31 +151,14 @@ class Session:
                 return
             await asyncio.sleep(limit_s - idle_s)
 
-    async def _read(self) -> None:
-        inbox = self._inbox
-        while True:
-            await inbox.wait_for_room()
-            message = await self._socket.receive()
-            if message["type"] == "websocket.disconnect":
-                self._state = State.GONE
-            if self._state is not State.OPEN:
-                self._news.set()
-                return
-            if (picture := message.get("bytes")) is not None:
-                inbox.put_picture(picture)
-            else:
-                inbox.put_text(message["text"])
-            if inbox.entries:
-                self._news.set()
-            del message, picture  # Not to be kept while the client is quiet.
-
     async def _answer(self) -> None:
         while self._state is not State.GONE:
             if self._inbox.entries:
                 self._idle_since = None
-                replies = await self._take_turn()
+                self._wire.send_texts(await self._take_turn())
                 self._idle_since = time.monotonic()
-                await self._send(replies)
+                await self._wire.writable.wait()
+                self._wire.deliver()
             elif self._state is State.DRAINING:
                 return
             else:
@@ -158,13 +166,13 @@ class Session:
                 self._news.clear()
                 await self._news.wait()
 
-    async def _take_turn(self) -> list[str]:
+    async def _take_turn(self) -> list[bytes]:
         """Answer up to the first entry that needs the worker.
 
         The frame is chosen only once the turn has come, so in live mode it is the newest. Nothing
         is sent during a turn, so a client that does not read never holds the worker.
         """
-        replies: list[str] = []
+        replies: list[bytes] = []
         async with self._worker.turn:
             await self._worker.wait_until_ready()
             while self._inbox.entries and self._state is not State.GONE:
@@ -173,14 +181,6 @@ class Session:
                 if needs_worker(entry):
                     break
         return replies
-
-    async def _send(self, replies: list[str]) -> None:
-        for reply in replies:
-            try:
-                await self._socket.send_text(reply)
-            except (WebSocketDisconnect, RuntimeError):  # The latter: uvicorn has closed it.
-                self._state = State.GONE
-                return
 
 
 async def _accept(socket: WebSocket) -> None:
@@ -193,5 +193,5 @@ async def _close_with(error: RisoriusError, socket: WebSocket, service: Service)
     code = CloseCode.TRY_AGAIN_LATER if ours else CloseCode.POLICY_VIOLATION
     with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
         async with asyncio.timeout(_FAREWELL_TIMEOUT_S):
-            await socket.send_text(as_text(error_reply(error)))
+            await socket.send_text(to_json(error_reply(error)).decode())
             await socket.close(code, error.code)

@@ -68,8 +68,10 @@ class Worker:
     async def run(self, job: Job[T]) -> T:
         while True:
             await self.wait_until_ready()
-            with suppress(NotStarted):
+            try:
                 return await self._process.submit(job)
+            except NotStarted:
+                continue
 
     def close_stream(self, stream_id: int) -> None:
         del self.streams[stream_id]
