@@ -10,7 +10,6 @@ from risorius.files.job import Job
 from risorius.files.ledger import Ledger
 from risorius.files.sources import Source
 
-
 PATHS = [
     folder + name + suffix
     for folder in ("", "a/", "A/", "a/a/", "b/a/")
