@@ -47,7 +47,7 @@ def _smiles(values: pd.DataFrame) -> Figure:
     figure, (axes,) = _figure(2.8)
     for label, colour in (("not smiling", _THEIRS), ("smiling", _OURS)):
         own = values.loc[values["expression"] == label, SMILE_AU]
-        axes.hist(own, 50, (0, MAX_INTENSITY), label=label, color=colour, alpha=0.65)
+        axes.hist(own, bins=50, range=(0, MAX_INTENSITY), label=label, color=colour, alpha=0.65)
     axes.set(xlabel=SMILE_AU, ylabel="GENKI photos")
     axes.legend(frameon=False)
     return figure

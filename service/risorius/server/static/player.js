@@ -12,6 +12,7 @@ export class Player {
   #canvas = new OffscreenCanvas(1, 1);
   #encoder = new Worker(new URL("encoder.js", import.meta.url));
   #latestRequest = null;
+  #presenting = false;
   #fresh = null; // The time of a frame that is on show and has not been taken.
 
   /** `{kind, name}`; a new object for each thing that is opened. */
@@ -20,10 +21,13 @@ export class Player {
   constructor(video, onFrame) {
     this.video = video;
     this.onFrame = onFrame;
+    for (const event of ["pause", "seeked", "canplay"]) video.addEventListener(event, onFrame);
   }
 
+  /** While the video plays, a frame is sure to match its time only as it is presented. */
   get hasFreshFrame() {
-    return this.#fresh !== null && this.video.readyState >= this.video.HAVE_CURRENT_DATA;
+    const { paused, readyState, HAVE_CURRENT_DATA } = this.video;
+    return this.#fresh !== null && (paused || this.#presenting) && readyState >= HAVE_CURRENT_DATA;
   }
 
   async openCamera(deviceId) {
@@ -94,7 +98,9 @@ export class Player {
       source.timestamp = source.kind === "camera" ? (nowMs - source.startMs) / 1000 : mediaTime;
       this.#fresh = source.timestamp;
       source.callback = video.requestVideoFrameCallback(onPresented);
+      this.#presenting = true;
       this.onFrame();
+      this.#presenting = false;
     };
     source.callback = video.requestVideoFrameCallback(onPresented);
     this.play();
