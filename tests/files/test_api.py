@@ -1,4 +1,7 @@
 import json
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -7,6 +10,7 @@ import pytest
 
 import risorius
 from portraits import scene
+from random_gru import random_model
 from risorius.decode import read_video
 from risorius.errors import BadOption, BadVideo
 
@@ -104,6 +108,32 @@ def test_hindsight_calibrates_from_the_first_frame(analyze):
     plain, later = (analyze("sample", fps=5, hindsight=h).to_dataframe() for h in (False, True))
     assert not plain.calibrated.any() and later.calibrated.all()
     assert later.frame.equals(plain.frame) and not later.AU12_r.equals(plain.AU12_r)
+
+
+def test_only_hindsight_lets_later_frames_change_a_result(analyzer):
+    models = {direction: random_model(direction) for direction in ("causal", "bidirectional")}
+    analyzer = risorius.Analyzer(replace(analyzer.bundle, temporal=models))
+    options = {
+        "analyzer": analyzer,
+        "fps": 10,
+        "outputs": "affect,expression",
+        "calibration": "off",
+    }
+    for hindsight in (False, True):
+        short, long = (
+            risorius.analyze("sample", end_s=end_s, hindsight=hindsight, **options).to_dataframe()
+            for end_s in (1, 2)
+        )
+        assert len(long) == 20 and long[["valence", "expression_anger"]].notna().all(axis=None)
+        assert short.AU12_r.equals(long.AU12_r[:10])
+        assert short.valence.equals(long.valence[:10]) != hindsight
+
+
+def test_the_documented_example_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    strongest_smile, *frames = capsys.readouterr().out.splitlines()
+    assert float(strongest_smile) > 1 and len(frames) > 10
 
 
 @pytest.mark.parametrize(
