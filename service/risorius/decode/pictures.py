@@ -102,8 +102,9 @@ def _decode_ordinary_jpeg(
         if colours in ("CMYK", "YCCK"):
             return None
         shrink = math.gcd(shrink_for(max(width, height)), width, height)
-        least = {"min_width": width // shrink, "min_height": height // shrink} if shrink > 1 else {}
-        image = simplejpeg.decode_jpeg(data, "BGR", **least)
+        height, width = height // shrink, width // shrink
+        least = {"min_width": width, "min_height": height} if shrink > 1 else {}
+        image = simplejpeg.decode_jpeg(data, "BGR", buffer=_misaligned(3 * width * height), **least)
     except ClientError:
         raise
     except (ValueError, KeyError) as error:  # KeyError: a subsampling that simplejpeg cannot name.
@@ -111,6 +112,12 @@ def _decode_ordinary_jpeg(
             raise BadPicture(f"the JPEG picture is cut off or damaged ({error})") from None
         return None
     return _upright(image, _jpeg_exif(data)), shrink
+
+
+def _misaligned(size: int) -> Image:
+    """libjpeg-turbo writes aligned rows past the cache, and we are about to read them."""
+    spare = np.empty(size + 4, np.uint8)  # numpy aligns it to 16 bytes.
+    return spare[4:]
 
 
 def _jpeg_exif(data: bytes) -> bytes:
