@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass
 
 from risorius.arrays import Floats
@@ -8,6 +9,10 @@ from risorius.faces.crop import Box
 class Face:
     id: int
     landmarks: Floats  # (478, 3) pixels; z grows away from the camera.
-    confidence: float
+    presence: float  # The mesh's log-odds that this is a face.
     hidden: Floats  # Activations inside the mesh network.
     box: Box
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-self.presence))

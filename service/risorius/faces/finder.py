@@ -18,6 +18,10 @@ MESH_SIZE = 192
 _KNOWN_FACE_OVERLAP = 0.3
 _SAME_FACE_OVERLAP = 0.5
 _CLOSE_UP_ZOOM = 2.0
+# Clear faces score about 30, and things that only look like faces under 4. A doubtful one is
+# looked at again through the crop that its own landmarks give, which is often better.
+_SURE_PRESENCE = 20.0
+_MIN_NEW_PRESENCE = 4.0
 
 
 class FaceFinder:
@@ -41,9 +45,9 @@ class FaceFinder:
             if any(detection.box.overlap(other.box) > _KNOWN_FACE_OVERLAP for other in others):
                 continue
             face = self._landmarks(image, detection.square, len(found))
-            if face and not well_framed:
+            if face and not (well_framed and face.presence > _SURE_PRESENCE):
                 face = self.follow(image, face)
-            if face and not is_duplicate(face, others):
+            if face and face.presence > _MIN_NEW_PRESENCE and not is_duplicate(face, others):
                 found.append(face)
                 if len(others) + 1 >= max_faces:
                     break
@@ -72,8 +76,7 @@ class FaceFinder:
         if not presence > 0:
             return None
         landmarks, box = _to_picture(raw["landmarks"], matrix)
-        confidence = 1 / (1 + math.exp(-presence))
-        return Face(face_id, landmarks, confidence, raw["hidden"].copy(), Box(*box))
+        return Face(face_id, landmarks, presence, raw["hidden"].copy(), Box(*box))
 
 
 def is_duplicate(face: Face, others: Sequence[Face]) -> bool:
