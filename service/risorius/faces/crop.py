@@ -63,14 +63,3 @@ def cut_out(image: Image, matrix: Floats, size: int, border: int) -> Image:
     """The (size, size, 3) crop whose pixel (x, y) lies at `matrix @ (x, y, 1)` in `image`."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, matrix, (size, size), flags=flags, borderMode=border)
-
-
-def network_input(image: Image, matrix: Floats, size: int, *, low: float, border: int) -> Floats:
-    """Warp to (1, size, size, 3) RGB floats that run from `low` to 1."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    crop = cv2.warpAffine(image, matrix, (size, size), flags=flags, borderMode=border)
-    values = cv2.cvtColor(crop, cv2.COLOR_BGR2RGB).astype(np.float32)
-    values *= (1 - low) / 255
-    if low:
-        values += low
-    return values[None]

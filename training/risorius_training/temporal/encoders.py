@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from risorius.arrays import Floats, Image
 from risorius.errors import BadOption
-from risorius.faces.crop import Square, network_input
+from risorius.faces.crop import Square, cut_out
 from risorius.faces.points import IBUG_68
 from risorius.runtime import open_session
 from risorius_training.corpora.files import read_text
@@ -114,8 +114,8 @@ class ImageEncoder:
         settings, points = self._settings, landmarks[IBUG_68, :2]
         x, y = (points.min(axis=0) + points.max(axis=0)) / 2
         matrix = Square(x, y, settings.margin * np.ptp(points, axis=0).max()).matrix(self._size)
-        [rgb] = 255 * network_input(image, matrix, self._size, low=0, border=cv2.BORDER_CONSTANT)
-        pixels = rgb if settings.channels == "rgb" else rgb[..., ::-1]
+        bgr = cut_out(image, matrix, self._size, cv2.BORDER_CONSTANT)
+        pixels = bgr if settings.channels == "bgr" else bgr[..., ::-1]
         return self._run(((pixels - settings.mean) / settings.std).astype(np.float32))
 
     def _run(self, pixels: Floats) -> Floats:
