@@ -79,6 +79,7 @@ def test_resting_photo_and_its_baseline_calibrate_alike(server, analyzer):
         ({"files": {"image": (None, "a.jpg")}}, 400, "bad_picture", "@"),
         ({"files": [("image", b"x"), ("image", b"y")]}, 400, "bad_message", "twice"),
         ({"files": {"image": b"x", "baseline": b"[" * 9999}}, 400, "bad_baseline", "JSON"),
+        ({"files": {"image": b"x", "baseline": b""}}, 400, "bad_baseline", "JSON"),
         ({"files": {"image": b"x", "resting_photo": b"y"}}, 400, "bad_picture", "resting_photo"),
         (
             {"files": dict.fromkeys(["image", "baseline", "resting_photo"], b"x")},

@@ -1,7 +1,7 @@
 """Keys, origins and limits, on a service that has them all."""
 
 import socket as sockets
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -131,3 +131,24 @@ def test_full_service_refuses_until_idle_clients_are_closed(strict):
     assert strict.http.post("/v1/analyze", content=blank_png()).status_code == 200
     with strict.stream(**AUTHORISED) as socket:
         assert ask(socket, blank_png())["faces"] == []
+
+
+def test_request_that_never_ends_its_headers_is_closed(strict):
+    with sockets.create_connection(("127.0.0.1", strict.port), timeout=60) as raw:
+        raw.sendall(b"GET / HTTP/1.1\r\nHo")
+        assert raw.recv(1) == b""
+
+
+def test_client_that_never_reads_gives_up_its_place(strict):
+    n_commands = 1000  # Their replies, 20 KB each, are far more than the buffers hold.
+    with strict.stream(max_queue=1, **AUTHORISED) as socket:
+        socket.send('{"type": "resting_photo"}')
+        socket.send(clip_jpegs()[0])
+        for _ in range(n_commands):
+            socket.send('{"type": "get_baseline"}')
+        wait_until(lambda: strict.metric("active_streams") == 0)
+        replies = []
+        with suppress(ConnectionClosed):
+            replies.extend(socket)
+    assert 0 < len(replies) < n_commands
+    assert strict.events("stream_closed")[-1]["cause"] == "idle_timeout"

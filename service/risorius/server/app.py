@@ -89,7 +89,7 @@ async def analyze(request: Request) -> Response:
         try:
             fields = await read_upload(request, service.settings, *_CALIBRATION_FIELDS)
             baseline, photo = map(fields.get, _CALIBRATION_FIELDS)
-            if baseline and photo:
+            if baseline is not None and photo is not None:
                 raise BadBaseline("send a baseline or a resting_photo, not both")
             job = jobs.Analyze(fields["image"], options, time.monotonic(), baseline, photo)
             async with worker.turn:

@@ -1,6 +1,7 @@
 """uvicorn, set up for pictures and for clients that flood, vanish or never read."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any, Protocol, Self, cast
 
 import uvicorn
 from starlette.types import ASGIApp, Scope
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.protocol import State
 
@@ -114,6 +116,7 @@ class WebServer(uvicorn.Server):
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         config = uvicorn.Config(
             app,
+            http=HttpToolsProtocol,
             ws=Wire,
             ws_max_size=settings.max_frame_bytes + _TOLERATED_EXCESS_BYTES,
             ws_per_message_deflate=False,  # Pictures are compressed already.
@@ -125,6 +128,26 @@ class WebServer(uvicorn.Server):
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)
+        self._idle_timeout_s = settings.idle_timeout_s
+        self._between_requests: dict[tuple[HttpToolsProtocol, object], float] = {}
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % 5 == 0:
+            self._close_idle_connections()
+        return await super().on_tick(counter)
+
+    def _close_idle_connections(self) -> None:
+        """uvicorn waits for ever on a request that never begins, or whose headers never end."""
+        now, before = time.monotonic(), self._between_requests
+        self._between_requests = {
+            (http, http.cycle): before.get((http, http.cycle), now)
+            for http in self.server_state.connections
+            if isinstance(http, HttpToolsProtocol)
+            and (http.cycle is None or http.cycle.response_complete)
+        }
+        for (http, _), since in self._between_requests.items():
+            if now - since >= self._idle_timeout_s:
+                http.transport.abort()
 
     @property
     def has_websockets(self) -> bool:

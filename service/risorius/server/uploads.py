@@ -72,8 +72,10 @@ async def _read_form(
                 raise BadMessage(f"the form field {name!r} was sent twice")
             if isinstance(value, str) and value and name != "baseline":
                 raise BadPicture(f"{name!r} must be a file, as in curl's -F {name}=@face.jpg")
-            fields[name] = await value.read() if isinstance(value, UploadFile) else value.encode()
+            data = await value.read() if isinstance(value, UploadFile) else value.encode()
+            # A form sends its blank fields too. An empty file with a name is not one of them.
+            if data or (isinstance(value, UploadFile) and value.filename):
+                fields[name] = data
     finally:
         await form.close()
-    # A browser sends the fields that were left blank, too.
-    return {name: data for name, data in fields.items() if data or name == "image"}
+    return fields
