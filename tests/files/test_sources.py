@@ -43,6 +43,20 @@ def test_a_link_back_to_its_own_folder_ends(tmp_path):
     assert [source.name for source in find_sources(["in"])] == ["in/a.mp4"]
 
 
+def test_a_folder_that_cannot_be_listed_is_kept_to_be_reported(tmp_path, monkeypatch):
+    touch(tmp_path, "in/a.mp4", "in/locked/b.mp4")
+    scandir = os.scandir
+
+    def refuse_locked(path):
+        if path.endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", refuse_locked)
+        assert [source.name for source in find_sources(["in"])] == ["in/a.mp4", "in/locked"]
+
+
 def test_words_name_the_sample_and_cameras():
     sample, first, second = find_sources(["sample", "camera", "camera:2", "0"])
     assert sample.path == SAMPLE_CLIP

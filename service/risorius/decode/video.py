@@ -17,7 +17,8 @@ from risorius.decode.pictures import MAX_PIXELS, check_size
 from risorius.errors import BadOption, BadVideo
 
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".3gp"}
+    {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm"}
+    | {".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".flv", ".ogv", ".mxf"}
 )
 USUAL_FPS = 30.0
 _FRAMES_PAST_A_FAULT = 2000

@@ -118,7 +118,8 @@ def _sources_of(text: str, sequence: bool) -> list[Source]:
 
 def _search(root: Path, sequence: bool) -> Iterator[Source]:
     visited = set()
-    for where, folders, names in os.walk(root, onerror=_raise, followlinks=True):
+    closed: list[OSError] = []
+    for where, folders, names in os.walk(root, onerror=closed.append, followlinks=True):
         folder = Path(where)
         visited.add(folder.resolve())
         folders[:] = [name for name in _listed(folders) if (folder / name).resolve() not in visited]
@@ -130,10 +131,9 @@ def _search(root: Path, sequence: bool) -> Iterator[Source]:
             yield Source(kind, _printable(folder), _absolute(folder), pictures, max(depth, 1))
         for path in (folder / name for name in suffixes if suffixes[name] in VIDEO_SUFFIXES):
             yield Source("video", _printable(path), _absolute(path), depth=depth + 1)
-
-
-def _raise(error: OSError) -> None:
-    raise error
+    # As inputs, folders that cannot be listed are reported in their turn while the rest go on.
+    for path in (Path(error.filename) for error in closed):
+        yield Source("video", _printable(path), _absolute(path))
 
 
 def _listed(names: list[str]) -> list[str]:
