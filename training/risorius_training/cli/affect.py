@@ -25,6 +25,7 @@ _INPUT_HELP = (
     "coefficients, appearance, learned, vectors:FOLDER, onnx:SETTINGS.json, or "
     "3ddfa:, resnet: or emofan: and an ONNX file."
 )
+Data = Annotated[Path, typer.Option(help="The folder that holds the public sets.")]
 Inputs = Annotated[
     list[str] | None,
     typer.Option(
@@ -234,6 +235,45 @@ def neighbours(
     study = _observe(labelled, None, None, seed, cache, workers)
     sections = runs.neighbours(study, sources, max_frames)
     _report(output, f"Classes in {labelled.layout}", study.corpus.notes, sections)
+
+
+@app.command()
+def default(
+    data: Data,
+    work: Annotated[Path, typer.Option(help="The work folder of `risorius-train default`.")],
+    output: shared.Output,
+    model: shared.Model = None,
+    seed: shared.Seed = 0,
+    cache: shared.Cache = None,
+    workers: shared.Workers = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Train the default `expression` and `affect`, and write a copy of a bundle with them."""
+    from risorius_models.bundle import save_bundle
+    from risorius_training.temporal.default import add_default_networks
+
+    bundle = _begin(output, overwrite, model, with_bundle=True)
+    bundle = add_default_networks(bundle, data, work, seed=seed, cache=cache, workers=workers)
+    save_bundle(bundle, output)
+    typer.echo(f"Wrote the model {bundle.id} to {output}")
+
+
+@app.command()
+def score(
+    data: Data,
+    output: shared.Output,
+    model: shared.Model = None,
+    cache: shared.Cache = None,
+    workers: shared.Workers = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Score `expression` and `affect` on PEDFE, FER+, London and DiffusionFER."""
+    from risorius.analyzer import Analyzer
+    from risorius_training.temporal import scoring
+
+    bundle = _begin(output, overwrite, model)
+    sections = scoring.score(Analyzer(bundle), data, cache=cache, workers=workers)
+    _report(output, "Expression and affect", [f"Model {bundle.id}."], sections)
 
 
 def _begin(

@@ -142,14 +142,14 @@ def _cross_validate(
     outputs = [np.full((len(one.values), len(targets)), np.nan, np.float32) for one in series]
 
     def run_fold(fold: int) -> None:
-        rest = np.flatnonzero(folds != fold)
+        rest = np.flatnonzero(folds != fold).tolist()
         training = [series[i] for i in rest]
         if method == "irkr":
             run = _fit_irkr(training, [study.recordings[i].person for i in rest], study.seed)
         else:
             direction: Direction = "causal" if method == "causal" else "bidirectional"
             run = partial(predict, Network(study.fit_gru(training, targets, direction)))
-        for i in np.flatnonzero(folds == fold):
+        for i in np.flatnonzero(folds == fold).tolist():
             outputs[i] = run(series[i].values, study.recordings[i].times)
 
     run_all(run_fold, np.setdiff1d(folds, TRAIN_ONLY).tolist(), description=name, workers=1)

@@ -93,7 +93,8 @@ def _avec(root: Path) -> Corpus:
 
 
 def _afew_va(root: Path) -> Corpus:
-    labelled, actors, nameless = {}, {}, []
+    labelled: dict[tuple[str, ...], dict[str, float]] = {}
+    actors, nameless = {}, []
     for (clip,), path in index_files(root, _AFEW_LABELS).items():
         try:
             about = json.loads(read_text(path))

@@ -26,7 +26,7 @@ class EncoderSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: Path
-    size: int = Field(224, ge=8, le=2048)  # Used only if the model leaves it open.
+    size: int = Field(default=224, ge=8, le=2048)  # Used only if the model leaves it open.
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: tuple[float, float, float] = (0, 0, 0)
     std: tuple[Positive, Positive, Positive] = (255, 255, 255)

@@ -40,11 +40,11 @@ def confusion_and_map(
     matrix.set_yticks(range(len(names)), _literal(names))
     matrix.set(xlabel="Predicted", ylabel="Label")
     for (row, column), share in np.ndenumerate(confusion if len(names) <= 10 else []):
-        colour = "white" if share > 0.5 else "black"
-        matrix.text(column, row, f"{share:.2f}", ha="center", va="center", color=colour)
+        ink = "white" if share > 0.5 else "black"
+        matrix.text(column, row, f"{share:.2f}", ha="center", va="center", color=ink)
     for index, name in enumerate(_literal(names)):
-        style = {"color": colormaps["tab10"](index % 10), "marker": "o^s"[index // 10 % 3]}
-        scatter.plot(*points[classes == index].T, ls="", ms=3, label=name, **style)
+        colour, marker = colormaps["tab10"](index % 10), "o^s"[index // 10 % 3]
+        scatter.plot(*points[classes == index].T, marker, color=colour, ms=3, label=name)
     scatter.set(title="t-SNE", xticks=[], yticks=[])
     scatter.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), markerscale=2)
     return figure

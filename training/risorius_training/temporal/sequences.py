@@ -13,6 +13,8 @@ from risorius.temporal.network import Network
 from risorius_training.corpora import CorpusError
 from risorius_training.temporal.recordings import Recording, nearest
 
+_HELD_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class Series:
@@ -26,7 +28,7 @@ class Series:
     @classmethod
     def of(cls, recording: Recording, values: Floats, columns: Sequence[int]) -> Self:
         rows = np.flatnonzero(np.isfinite(values).all(axis=1))
-        return cls(values, rows, recording.times[rows], recording.labels[np.ix_(rows, columns)])
+        return cls(values, rows, recording.times[rows], recording.labels[rows][:, columns])
 
 
 class Windows:
@@ -44,7 +46,7 @@ class Windows:
         index = np.searchsorted(self._ends, pick, side="right")
         one, anchor = self._series[index], self._labelled[index][pick - self._ends[index]]
         if len(one.times) == 1:  # A picture is also shown held, as a stream would show it.
-            held = np.zeros(rng.choice([1, rng.integers(steps) + 1], p=[0.8, 0.2]), int)
+            held = np.zeros(rng.integers(steps) + 1 if rng.random() < _HELD_SHARE else 1, int)
             return one.values[one.rows[held]], one.labels[held]
         clock = one.times[anchor] + self._step_s * (np.arange(steps) - rng.integers(steps))
         slack = self._step_s / 2

@@ -85,7 +85,7 @@ def score_sections(
     protocol: str,
 ) -> Iterator[Section]:
     """Every entry is scored on the labelled frames that all of them predicted, joined together."""
-    scored = ~np.isnan(labels).all(axis=1)
+    scored = np.asarray(~np.isnan(labels).all(axis=1))
     for entry in entries:
         scored &= ~np.isnan(entry.predictions).all(axis=1)
     if not scored.any():
