@@ -93,6 +93,7 @@ def test_labels_past_the_end_of_a_video_are_reported(tmp_path, observe):
     ("write", "pattern", "text", "message"),
     [
         (made.sewa, "*/*Valence_V_*", "valence\n0.1\nhigh\n", "line 3: 'high' is not a number"),
+        (made.sewa, "*/*Valence_V_*", "time,valence\n(s),\n", "a header but no ratings"),
         (made.afew_va, "*/*/*.json", '{"frames": {"0": {"valence": 1}}}', "KeyError: 'arousal'"),
         (made.aff_wild2, "*/VA_*/*/*.txt", "0.1,0.2\n", "first line should name"),
         (made.aff_wild2, "*/VA_*/*/*.txt", "valence;arousal\n0,1;0,2\n", "line 2: 4 values"),

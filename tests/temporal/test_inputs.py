@@ -84,8 +84,8 @@ def test_vectors_come_from_an_array_or_from_a_table_with_gaps(recordings, tmp_pa
     first, second = (recording.path.stem for recording in recordings[:2])
     expected = np.arange(2.0 * N_FRAMES).reshape(-1, 2) / 4
     np.save(tmp_path / f"{first}.npy", expected)
-    lines = [f"{a};{k};{b}".replace(".", ",") for k, (a, b) in enumerate(expected) if k != 3]
-    put(tmp_path / second / f"{second}.csv", ["e0;Frame;e1", *lines[::-1]])
+    lines = [f"{b};{k};{a}".replace(".", ",") for k, (a, b) in enumerate(expected) if k != 3]
+    put(tmp_path / second / f"{second}.csv", ["e10;Frame;e9", *lines[::-1]])
     read = parse_input(f"vectors:{tmp_path}", None).read
     np.testing.assert_array_equal(read(recordings[0]), expected)
     expected[3] = np.nan

@@ -5,6 +5,7 @@ A class label becomes one 0/1 target per class: `expression_anger` and so on.
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -53,6 +54,10 @@ _CK_CLASSES = (
 def _ratings(path: Path, columns: Sequence[str]) -> list[list[float]]:
     header, rows = read_table(path, required=columns)
     at = [[name.lower() for name in header].index(column) for column in columns]
+    # A line of units holds no digit, and must not count as a frame.
+    rows = [(n, cells) for n, cells in rows if len(cells) == 1 or re.search(r"\d", "".join(cells))]
+    if not rows:
+        raise CorpusError(f"{path} has a header but no ratings")
     return [[number_at(cells[i], f"{path}, line {line}") for i in at] for line, cells in rows]
 
 

@@ -1,6 +1,7 @@
 """Names of targets and classes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -40,7 +41,7 @@ def of_kind(targets: Iterable[str], kind: str) -> list[str]:
 
 def class_name(text: str) -> str:
     """`Happy` is happiness and `Sadly angry` is sadly_angry. No class gives an empty name."""
-    name = "_".join(re.findall(r"[^\W_]+", text.lower()))
+    name = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
     return _SYNONYMS.get(name, name)
 
 

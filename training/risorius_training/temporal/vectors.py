@@ -6,6 +6,7 @@ import numpy as np
 
 from risorius.arrays import Floats
 from risorius.errors import BadOption
+from risorius.files.sources import natural_order
 from risorius_training.corpora import CorpusError
 from risorius_training.corpora.files import find_files, whole_number
 from risorius_training.corpora.tables import read_table
@@ -84,6 +85,9 @@ def _from_table(path: Path, recording: Recording) -> Floats:
     header, table = read_table(path, required=["frame"])
     at = [name.lower() for name in header].index("frame")
     columns = [i for i, name in enumerate(header) if name and i != at]
+    columns.sort(
+        key=lambda i: natural_order(header[i])
+    )  # So that files agree, whatever their order.
     is_folder = isinstance(recording.seen.source.path, tuple)
     rows: dict[int, Floats] = {}
     for line, cells in table:
@@ -93,7 +97,7 @@ def _from_table(path: Path, recording: Recording) -> Floats:
             raise CorpusError(
                 f"{place}: the frames of {recording.path} are 0 to {recording.n_frames - 1}"
             )
-        row = np.array([number_at(cells[i], place) for i in columns])
+        row = np.array([number_at(cells[i], f"{place}, column {header[i]}") for i in columns])
         if not np.array_equal(rows.setdefault(frame, row), row, equal_nan=True):
             raise CorpusError(f"{place}: an earlier row has other values for frame {frame}")
     if not rows or not columns:
