@@ -113,5 +113,5 @@ def _save_sheets(folder: Path, sets: dict[str, MeasuredSet]) -> str:
     for au, sheet in draw_sheets(sets):
         name = f"sheets/{quote(au, safe='')}.png"  # A target's name may hold a slash.
         (folder / name).write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
-        pictures.append(f'<p><img src="{quote(name)}" alt="{escape(au)}" loading="lazy">')
+        pictures.append(f'<p><img src="{quote(name)}" alt="{escape(au)}">')
     return "<h2>Contact sheets</h2>" + "\n".join(pictures)

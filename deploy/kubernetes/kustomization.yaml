@@ -1,0 +1,19 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [deployment.yaml, service.yaml, autoscaler.yaml, disruption-budget.yaml]
+labels:
+  - pairs: {app.kubernetes.io/name: risorius}
+    includeSelectors: true
+images:
+  - name: risorius
+    newName: registry.example/risorius # Where you pushed the image.
+    newTag: 0.1.0
+configMapGenerator:
+  - name: risorius
+    literals:
+      - RISORIUS_WORKERS=2 # One for each requested core.
+      - RISORIUS_MAX_STREAMS=24 # What a pod can keep up with; see the sizing guide.
+      # These keep a pod within its memory, and still admit a 4K frame.
+      - RISORIUS_MAX_FRAME_BYTES=8388608
+      - RISORIUS_MAX_PIXELS=16000000
+      - RISORIUS_MAX_REQUESTS=16
