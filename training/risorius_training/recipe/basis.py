@@ -1,13 +1,21 @@
 """Principal axes of descriptors. The network trains on these; they fold into its first layer."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from risorius.arrays import Floats
+from risorius.features import DESCRIPTOR_SIZE, HIDDEN, HOG, POSE, SHAPE
 
-_FIT_ROWS = 12_000
+_AXES = [(SHAPE, 128), (HOG, 640), (HIDDEN, 512)]
+# The pose and the strength of calibration follow the blocks, only scaled.
+_CONTEXT = (
+    slice(POSE.start, DESCRIPTOR_SIZE),
+    np.diag([1 / 15, 1 / 15, 1 / 15, 1]).astype(np.float32),
+)
+N_CONTEXT = 4
 _CHUNK_ROWS = 4096
 
 
@@ -16,32 +24,39 @@ class Basis:
     mean: Floats
     blocks: list[tuple[slice, Floats]]  # The columns that each block reads, and its axes.
 
+    @property
+    def spans(self) -> list[slice]:
+        """Where each block lies in a projected point."""
+        ends = accumulate((axes.shape[1] for _, axes in self.blocks), initial=0)
+        return [slice(*pair) for pair in pairwise(ends)]
+
     def project(self, descriptors: Floats) -> Floats:
         chunks = []
         for start in range(0, len(descriptors), _CHUNK_ROWS):
             centred = descriptors[start : start + _CHUNK_ROWS].astype(np.float32) - self.mean
-            chunks.append(np.hstack([centred[:, columns] @ axes for columns, axes in self.blocks]))
+            parts = [centred[:, columns] @ axes for columns, axes in (*self.blocks, _CONTEXT)]
+            chunks.append(np.hstack(parts))
         return np.concatenate(chunks)
 
     def fold(self, weights: Floats) -> Floats:
         """Weights over the axes, as weights over the centred descriptor."""
+        spans = [*self.spans, slice(-N_CONTEXT, None)]
         folded = np.zeros((len(self.mean), weights.shape[1]), np.float32)
-        ends = np.cumsum([axes.shape[1] for _, axes in self.blocks])
-        for (columns, axes), part in zip(self.blocks, np.split(weights, ends[:-1]), strict=True):
-            folded[columns] = axes @ part
+        for (columns, axes), span in zip((*self.blocks, _CONTEXT), spans, strict=True):
+            folded[columns] = axes @ weights[span]
         return folded
 
 
-def fit_basis(descriptors: Floats, sizes: list[tuple[slice, int]], seed: int) -> Basis:
+def fit_basis(descriptors: Floats, seed: int) -> Basis:
     """Axes are only partly whitened, so that the faint ones, mostly noise, stay faint."""
-    rows = np.random.default_rng(seed).permutation(len(descriptors))[:_FIT_ROWS]
-    sample = descriptors[rows].astype(np.float32)
+    sample = descriptors.astype(np.float32)
     mean = sample.mean(axis=0)
     blocks = []
-    for columns, size in sizes:
+    for columns, most in _AXES:
         centred = sample[:, columns] - mean[columns]
         spread = centred.std(axis=0)
         spread = spread + 0.2 * spread.mean()
+        size = min(most, len(sample) // 2)
         _, values, axes = randomized_svd(
             centred / spread, size, n_iter=1, power_iteration_normalizer="LU", random_state=seed
         )

@@ -82,7 +82,7 @@ def draw_action(rng: Generator) -> Action:
     elif choice < 0.47:
         action = draw_prototype(rng, str(rng.choice([*PROTOTYPES, "happiness"])))
     else:
-        action = _draw_independent(rng, 1 if choice < 0.65 else int(rng.integers(2, 7)))
+        action = _draw_independent(rng, 1 if choice < 0.65 else int(rng.integers(2, 8)))
     if rng.random() < 0.05:
         action.intensities[AT[45]] = min(rng.uniform(1, 7), MAX_INTENSITY)
     return _uneven(rng, action)

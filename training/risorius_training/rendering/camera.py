@@ -23,19 +23,19 @@ class Camera:
 
 
 def draw_camera(rng: Generator) -> Camera:
-    small = rng.random() < 0.35
-    scale = rng.uniform(0.26, 0.5) if small else rng.uniform(0.5, 1)
+    small = rng.random() < 0.25
+    scale = rng.uniform(0.28, 0.55) if small else min(rng.uniform(0.6, 1.2), 1)
     exposure = rng.uniform(0.4, 0.8) if rng.random() < 0.2 else rng.uniform(0.8, 1.35)
     blue, green, red = (exposure * np.exp(rng.normal(0, [0.13, 0.04, 0.07]))).tolist()
     return Camera(
         scale,
-        rng.uniform(0.3, 0.9) if small or rng.random() < 0.8 else rng.uniform(0.9, 1.8),
+        rng.uniform(0.3, 0.8) if small or rng.random() < 0.85 else rng.uniform(0.8, 1.8),
         (blue, green, red),
         float(np.exp(rng.normal(0, 0.22))),
         max(rng.uniform(-30, 25), 0),
         0.0 if rng.random() < 0.25 else rng.uniform(0.6, 1.4),
         rng.uniform(0, 1) ** 2 * 6 * min(exposure, 1),
-        int(rng.integers(65 if small else 35, 96)),
+        int(rng.integers(65 if small else 45, 96)),
         rng.uniform(0.7, 1) / scale if small and rng.random() < 0.7 else 1.0,
     )
 

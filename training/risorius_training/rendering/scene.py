@@ -86,7 +86,7 @@ class Light:
 def draw_view(rng: Generator, *, spread: float = 1.0) -> View:
     wide = spread * (1.9 if rng.random() < 0.3 else 1.0)
     yaw, pitch, roll = np.clip(rng.normal(0, wide * np.array([12, 8, 5])), -50, 50).tolist()
-    look = rng.normal([0, -2], [12, 9])
+    look = rng.normal([0, -2], [12, 8])
     if rng.random() < 0.55:  # Towards the camera.
         look = rng.normal([-yaw, -pitch], 4)
     across, up = np.clip(look, [-33, -28], [33, 20]).tolist()

@@ -1,0 +1,82 @@
+"""`risorius-train default`, `check` and `render`: making the default model from renders."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from risorius_training.cli.corpus_options import Model, Output, Overwrite
+
+Ict = Annotated[Path, typer.Option(exists=True, help="A checkout of ICT-FaceKit.")]
+Data = Annotated[Path, typer.Option(exists=True, help="Holds london/, pedfe/ and grid/.")]
+Work = Annotated[Path, typer.Option(help="Keeps renders and descriptors, to resume and reuse.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+
+_HELD_OUT_SEED = 1
+
+
+def default(
+    ict: Ict,
+    data: Data,
+    work: Work,
+    output: Output,
+    people: Annotated[int, typer.Option(min=200, help="Made-up people, 7 pictures each.")] = 10_000,
+    steps: Annotated[int, typer.Option(min=100, help="Of the encoder's training.")] = 6000,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Render a corpus, extract it, and fit the default AU model."""
+    from risorius_models.bundle import save_bundle
+    from risorius_training.evaluation.runs import check_free
+    from risorius_training.recipe.default import Folders, make_default
+
+    check_free(output, overwrite=overwrite, with_bundle=True)
+    bundle = make_default(Folders(ict, data, work), n_people=people, steps=steps, seed=seed)
+    save_bundle(bundle, output)
+    typer.echo(f"Bundle {bundle.id}: {output}")
+
+
+def check(
+    ict: Ict,
+    data: Data,
+    work: Work,
+    model: Model = None,
+    people: Annotated[int, typer.Option(min=100, help="In the scored corpus.")] = 600,
+    probed: Annotated[int, typer.Option(min=2, help="People in each experiment.")] = 24,
+) -> None:
+    """Score a model on renders of held-out people, and print the scores as JSON."""
+    from risorius.analyzer import Analyzer
+    from risorius_training.recipe.checks import score_corpus
+    from risorius_training.recipe.default import Folders
+    from risorius_training.recipe.probes import probe
+    from risorius_training.recipe.renders import open_studio
+    from risorius_training.recipe.shards import load_described
+
+    analyzer, folders = Analyzer(model), Folders(ict, data, work)
+    shards = folders.renders(held_out=True, n_people=people, seed=_HELD_OUT_SEED)
+    scores = {"model": analyzer.bundle.id} | score_corpus(analyzer, *load_described(shards))
+    studio = open_studio(folders.studio(held_out=True))
+    scores |= probe(analyzer, studio, n_people=probed, seed=_HELD_OUT_SEED)
+    typer.echo(json.dumps(scores, indent=2))
+
+
+def render(
+    ict: Ict,
+    data: Data,
+    work: Work,
+    output: Output,
+    people: Annotated[int, typer.Option(min=1, help="Each gets a clip of 8 s.")] = 48,
+    sample: Annotated[bool, typer.Option("--sample", help="The sample clip instead.")] = False,
+    seed: Seed = 2,
+) -> None:
+    """Render clips of held-out people, with a manifest of their true AU intensities."""
+    from risorius_training.recipe.clips import render_sample, render_sequences
+    from risorius_training.recipe.default import Folders
+
+    studio = Folders(ict, data, work).studio(held_out=not sample)
+    if sample:
+        render_sample(studio, output / "sample.avi")
+        typer.echo(f"Clip: {output / 'sample.avi'}")
+    else:
+        typer.echo(f"Manifest: {render_sequences(studio, output, n_people=people, seed=seed)}")
