@@ -262,7 +262,8 @@ $("#download").onclick = () => {
 settings.auto.onchange = ({ target }) => (calibration = target.checked ? "auto" : "neutral");
 $("#settings").onchange = applySettings;
 $("#key-dialog").onclose = () => {
-  connection.key = $("#key-dialog input").value.trim();
+  const field = $("#key-dialog input");
+  connection.key = field.validity.valid ? field.value.trim() : ""; // Escape skips the form's check.
   loadModel();
 };
 
