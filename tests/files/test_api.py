@@ -45,6 +45,13 @@ def test_photos_are_unrelated_and_each_gives_what_one_picture_gives(analyze, ana
     assert faces(analyze(HOPPER)) == expected[1:]
 
 
+def test_a_large_jpeg_gives_what_its_bytes_give(analyze, analyzer, tmp_path):
+    cv2.imwrite(tmp_path / "a.jpg", cv2.resize(COLLINS, (2880, 1440)))
+    [result] = analyze(tmp_path / "a.jpg")
+    assert result["size"] == [2880, 1440] and result["faces"]
+    assert result["faces"] == analyzer.analyze((tmp_path / "a.jpg").read_bytes())["faces"]
+
+
 def test_every_frame_has_a_row_and_no_face_is_never_zeros(analyze):
     both = scene(("collins", 120), ("hopper", 340))
     table = analyze([both, EMPTY, both], fps=10, max_faces=2).to_dataframe()

@@ -103,9 +103,9 @@ def resting_baseline(analyzer: Analyzer, source: Source, span: Span) -> Baseline
     try:
         for shot in read_source(source, span):
             if source.kind == "photos":
-                descriptors = [analyzer.baseline(_image(shot)).descriptor]
+                descriptors = [analyzer.baseline(_picture(shot)).descriptor]
             else:
-                faces = stream.observe(_image(shot), shot.timestamp).faces
+                faces = stream.observe(_picture(shot), shot.timestamp).faces
                 descriptors = [face.descriptor for face in faces]
             total = sum((descriptor.astype(float) for descriptor in descriptors), total)
             count += len(descriptors)
@@ -116,10 +116,11 @@ def resting_baseline(analyzer: Analyzer, source: Source, span: Span) -> Baseline
     return Baseline(total / count, count)
 
 
-def _image(shot: Shot) -> Image:
+def _picture(shot: Shot) -> Image | bytes:
+    """A file stays encoded, so that it takes the same path as in the service."""
     if isinstance(shot.picture, OSError):
         raise BadPicture(shot.picture.strerror)
-    return decode_picture(shot.picture) if isinstance(shot.picture, bytes) else shot.picture
+    return shot.picture
 
 
 def _measure(
@@ -135,8 +136,8 @@ def _measure(
         if stream is None or kind == "photos":
             stream = settings.stream(analyzer)
         try:
-            image = _image(shot)
-            observation = stream.observe(image, shot.timestamp)
+            picture = _picture(shot)
+            observation = stream.observe(picture, shot.timestamp)
         except ClientError as error:
             nothing = Observation(shot.index, shot.timestamp, [], frozenset(), (0, 0, 0))
             yield error_result(shot.name, shot.index, shot.timestamp, error), nothing
@@ -150,12 +151,12 @@ def _measure(
             "source": shot.name,
             "frame": shot.index,
             "timestamp": shot.timestamp,
-            "size": [image.shape[1], image.shape[0]],
+            "size": list(observation.size),
             "faces": measured["faces"],
             "latency_ms": measured["latency_ms"],
         }
         if watch:
-            watch(image, result)
+            watch(decode_picture(picture) if isinstance(picture, bytes) else picture, result)
         yield result, observation
     if stream is None:
         raise BadOption("there is no frame between the start and the end")
@@ -184,4 +185,4 @@ def _observations(stream: Stream, shots: Iterable[Shot]) -> Iterator[Observation
     with suppress(ClientError):
         for shot in shots:
             with suppress(ClientError):
-                yield stream.observe(_image(shot), shot.timestamp)
+                yield stream.observe(_picture(shot), shot.timestamp)
