@@ -23,6 +23,7 @@ from risorius.server.supervision import Worker
 from risorius.server.transport import Wire
 
 _FAREWELL_TIMEOUT_S = 1.0
+_ALREADY_CLOSED = (WebSocketDisconnect, RuntimeError)  # By the client, or by uvicorn.
 
 
 class StreamOptions(Options):
@@ -74,11 +75,12 @@ class Session:
             await self._converse()
             if self._state is State.DRAINING:
                 cause = "shutdown"
-                await self._socket.close(CloseCode.SERVICE_RESTART, "shutting down; reconnect")
+                with suppress(*_ALREADY_CLOSED):
+                    await self._socket.close(CloseCode.SERVICE_RESTART, "shutting down; reconnect")
         except RisoriusError as error:
             cause = error.code
             await _close_with(error, self._socket, self._service)
-        except (WebSocketDisconnect, OSError, RuntimeError):  # The last: uvicorn has closed it.
+        except OSError:  # The client left during the handshake.
             pass
         finally:
             self._service.on_drain.remove(self._drain)
@@ -191,7 +193,7 @@ async def _close_with(error: RisoriusError, socket: WebSocket, service: Service)
     service.metrics.count_error(error)
     ours = not isinstance(error, ClientError)
     code = CloseCode.TRY_AGAIN_LATER if ours else CloseCode.POLICY_VIOLATION
-    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
+    with suppress(*_ALREADY_CLOSED, TimeoutError):
         async with asyncio.timeout(_FAREWELL_TIMEOUT_S):
             await socket.send_text(to_json(error_reply(error)).decode())
             await socket.close(code, error.code)
