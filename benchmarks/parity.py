@@ -1,6 +1,6 @@
 """How far our landmarks lie from MediaPipe's, on a folder of photos with one face each.
 
-python -m benchmarks.parity --oracle .oracle/bin/python PHOTOS
+python -m benchmarks.parity --oracle .venv-oracle/bin/python PHOTOS
 """
 
 import argparse

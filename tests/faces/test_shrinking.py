@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from skimage.data import astronaut
 
+import risorius
 from risorius.decode import decode_picture, decode_shrunk
 from risorius.faces import Face, FaceFinder, Tracker
 from risorius.faces.crop import Box
@@ -43,6 +44,14 @@ def test_shrunk_frames_give_the_full_size_result_under_one_id(finder):
         assert (face.id, ours.size) == (0, (1920, 1080))
         np.testing.assert_allclose(face.box, expected.box, atol=0.04 * expected.box[3])
         assert np.abs(face.landmarks - expected.landmarks).mean() < 0.005 * expected.box[3]
+
+
+def test_a_photo_file_gives_what_its_bytes_give(tmp_path):
+    analyzer, photo = risorius.Analyzer(), tmp_path / "large.jpg"
+    photo.write_bytes(frame(4))
+    (result,) = risorius.analyze(photo, analyzer=analyzer)
+    assert result["size"] == [1920, 1080]
+    assert result["faces"] == analyzer.analyze(photo.read_bytes())["faces"] != []
 
 
 def test_a_shrunk_pixel_lies_at_the_centre_of_its_block():

@@ -21,8 +21,10 @@ def fetch(
 
     Files go to the user's cache folder, or to RISORIUS_NETWORKS_DIR.
     """
+    from risorius.analyzer import Analyzer
     from risorius.runtime import prepare_networks
     from risorius_models.networks import networks_folder
 
     prepare_networks(wheel)
+    Analyzer().warm_up()  # numba keeps the kernels that this compiles.
     typer.echo(f"The face networks are ready in {networks_folder()}")
