@@ -5,13 +5,14 @@ import { label, prepare, stroke, themeColour } from "./drawing.js";
 export const MAX_INTENSITY = 5;
 const WINDOW_S = 15;
 const TRAIL_S = 3;
+const LONGEST_JOIN_S = 1;
 const USUAL_STEP_S = 1 / 30;
 const COLOURS = ["#14b8a6", "#f59e0b", "#5b8def", "#ec5f9b", "#a77bf3", "#84b817", "#f0623d", "#38bdf8"];
 
 export class Charts {
   #samples = [];
   #clockS = 0;
-  #lastTimestamp = -Infinity;
+  #lastTimestamp = 0;
 
   /** The colour of each AU that is drawn, oldest choice first. */
   colours = new Map();
@@ -27,13 +28,12 @@ export class Charts {
     this.#samples = [];
   }
 
-  /** The clock runs on through seeks and loops, so that the lines always scroll one way. */
+  /** The clock runs on when the video is wound back, so that the lines always scroll one way. */
   add(timestamp, face) {
     const stepS = timestamp - this.#lastTimestamp;
-    const jumped = stepS < 0 || stepS > 1;
-    if (jumped) this.#samples.push({ timeS: this.#clockS });
+    if (stepS < 0 || stepS > LONGEST_JOIN_S) this.#samples.push({ timeS: this.#clockS });
     this.#lastTimestamp = timestamp;
-    this.#clockS += jumped ? USUAL_STEP_S : stepS;
+    this.#clockS += stepS < 0 ? USUAL_STEP_S : stepS;
     this.#samples.push({ timeS: this.#clockS, aus: face?.aus, affect: face?.affect });
     while (this.#samples[0].timeS < this.#clockS - WINDOW_S) this.#samples.shift();
   }
@@ -67,7 +67,7 @@ export class Charts {
     stroke(context, [place(-1, 0), place(1, 0), null, place(0, -1), place(0, 1)], themeColour("bar"), 0.5);
     label(context, "negative", ...place(-0.97, -0.09), "left");
     label(context, "positive", ...place(0.97, -0.09), "right");
-    label(context, "aroused", ...place(0.05, 0.92), "left");
+    label(context, "excited", ...place(0.05, 0.92), "left");
     label(context, "calm", ...place(0.05, -0.92), "left");
     const trail = this.#samples
       .filter(({ timeS }) => timeS > this.#clockS - TRAIL_S)

@@ -260,7 +260,10 @@ $("#download").onclick = () => {
 };
 
 settings.auto.onchange = ({ target }) => (calibration = target.checked ? "auto" : "neutral");
-$("#settings").onchange = applySettings;
+$("#settings").onchange = ({ target }) => {
+  applySettings();
+  if (target === settings.affect) $("#affect").scrollIntoView({ block: "nearest", behavior: "smooth" });
+};
 $("#key-dialog").onclose = () => {
   const field = $("#key-dialog input");
   connection.key = field.validity.valid ? field.value.trim() : ""; // Escape skips the form's check.
