@@ -21,7 +21,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--frames", type=int, nargs="+", default=[10, 50])
+    parser.add_argument("--frames", type=int, nargs="+", default=[15, 60])
     parser.add_argument("--weight", type=float, default=FRAME_WEIGHT)
     arguments = parser.parse_args()
     bundle, dataset = load_bundle(arguments.model), load_dataset(load_corpus(arguments.corpus))

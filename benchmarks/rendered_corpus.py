@@ -1,4 +1,4 @@
-"""Render the small corpus on which the ablations and adaptation are measured.
+"""Render the small corpus on which adaptation is measured.
 
 python -m benchmarks.rendered_corpus WORK/studio-held-out.npz FOLDER
 

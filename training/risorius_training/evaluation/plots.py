@@ -104,7 +104,7 @@ def _traces(columns: dict[str, int], dataset: Dataset, predictions: Floats) -> F
         shown = np.arange(first, min(first + _TRACE_FRAMES, len(rows)))
         axes.fill_between(shown, labels[rows[shown]], step="mid", color="#c9ced6", label="label")
         axes.plot(shown, predictions[rows[shown], column], lw=0.9, color=_OURS, label="prediction")
-        axes.set_title(f"{name}, {names[chosen]}", fontsize=9, loc="left", parse_math=False)
+        axes.set_title(f"{name}, subject {names[chosen]}", fontsize=9, loc="left", parse_math=False)
         axes.tick_params(labelsize=8)
     _legend(figure, panels[0])
     figure.supxlabel("labelled frames, in order", fontsize=9)
