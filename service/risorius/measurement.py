@@ -7,7 +7,7 @@ from risorius.aus import MAX_INTENSITY
 from risorius.calibration import Calibration
 from risorius.features import POSE
 from risorius.features.candidates import learned_features, select
-from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEFT, RIGHT
+from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEAD
 from risorius.features.triplets import TRIPLETS
 from risorius.flags import model_flags
 from risorius.observation import SeenFace
@@ -33,10 +33,9 @@ class Model:
         at = {name: i for i, name in enumerate(bundle.encoder.outputs if bundle.encoder else ())}
         self.covered_at = at.get(COVERED)
         self.gaze_at = [at[name] for name in GAZE if name in at]
-        self.sided = [name for name in self.targets if name + LEFT in at]
+        self.sided = [name for name in self.targets if name + LEAD in at]
         self.sided_targets = [self.targets.index(name) for name in self.sided]
-        self.left_at = [at[name + LEFT] for name in self.sided]
-        self.right_at = [at[name + RIGHT] for name in self.sided]
+        self.leads_at = [at[name + LEAD] for name in self.sided]
         self.coefficients = [n.removeprefix(COEFFICIENT) for n in at if n.startswith(COEFFICIENT)]
         self.coefficients_at = [at[COEFFICIENT + name] for name in self.coefficients]
 
@@ -108,7 +107,7 @@ class FaceState:
     def _sides(self, learned: Floats, aus: Floats, timestamp: float) -> dict[str, Sides]:
         """As in FACS, an AU's intensity is its stronger side's; the other is lower by the lead."""
         model = self._model
-        lead = self._steady("sides", learned[model.left_at] - learned[model.right_at], timestamp)
+        lead = self._steady("sides", learned[model.leads_at], timestamp)
         stronger = aus[model.sided_targets]
         left = _plain((stronger + np.minimum(lead, 0)).clip(0, MAX_INTENSITY), 3)
         right = _plain((stronger - np.maximum(lead, 0)).clip(0, MAX_INTENSITY), 3)

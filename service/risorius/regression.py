@@ -73,7 +73,7 @@ def _table(references: Floats, labels: Floats, weights: Floats) -> Floats:
 def exp_negative(x: float) -> float:
     """exp(-x) for x >= 0, to 1e-5 of its value, levelling off at 32. Unlike exp, it vectorises."""
     one = np.float32(1)
-    t = np.float32(min(x, np.float32(32))) * np.float32(-1 / 32)
+    t = np.float32(min(x, np.float32(32))) * np.float32(-1 / 32)  # type: ignore[arg-type]
     e = one
     for order in range(9, 0, -1):
         e = one + e * t * np.float32(1 / order)

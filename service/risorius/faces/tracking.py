@@ -163,7 +163,7 @@ class Tracker:
 
     def _sight(self, image: Image, previous: Face) -> _Sighting | None:
         face = self._finder.follow(image, previous)
-        return face and _Sighting(face, look_of(image, face))
+        return _Sighting(face, look_of(image, face)) if face else None
 
     def _is_crowded(self, sighting: _Sighting, timestamp: float) -> bool:
         """Whether the mesh may have slid onto another face."""

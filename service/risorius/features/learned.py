@@ -15,7 +15,7 @@ from risorius_models.bundle import Encoder
 
 # Names of the outputs that are served as they are, and not only as features.
 COEFFICIENT = "coefficient/"
-LEFT, RIGHT = "_left", "_right"
+LEAD = "_lead"  # After an AU's name: its left intensity less its right.
 GAZE = ("gaze_yaw", "gaze_pitch")
 COVERED = "covered"
 

@@ -10,6 +10,7 @@ from risorius_training.recipe.basis import N_CONTEXT, Basis
 from risorius_training.recipe.network import Batch
 
 BATCH_SIZE = 256
+_CALIBRATED_RELIEF = 0.75
 _NOISE_POOL = 3_000_000
 
 
@@ -31,11 +32,15 @@ class Mixture:
     noise: tuple[float, ...] = (0.3, 0.8, 0.8)
 
 
+def mean_rest(examples: Examples) -> Floats:
+    return np.asarray(examples.points[np.unique(examples.resting_rows.clip(0))].mean(axis=0))
+
+
 class Batches:
     def __init__(self, basis: Basis, renders: Examples, real: Examples, mixture: Mixture) -> None:
         self._renders, self._real, self._mixture = renders, real, mixture
         self._spans = basis.spans
-        self._rest = renders.points[np.unique(renders.resting_rows.clip(0))].mean(axis=0)
+        self._rest = mean_rest(renders)
         # Drawing fresh normal numbers would cost more than the training step.
         self._noise = np.random.default_rng(0).standard_normal(_NOISE_POOL, np.float32)
 
@@ -67,13 +72,13 @@ class Batches:
         return points
 
     def _disturb(self, rng: Generator, inputs: Floats) -> None:
-        kept = rng.random((len(inputs), len(self._spans))) >= self._mixture.block_dropout
+        """This stands for unknown faces and cameras, most of which a baseline takes out."""
+        doubt = 1 - _CALIBRATED_RELIEF * inputs[:, -1:]
+        kept = rng.random((len(inputs), len(self._spans))) >= self._mixture.block_dropout * doubt
         kept[~kept.any(axis=1)] = True
         gains = (kept / kept.mean(axis=1, keepdims=True)).astype(np.float32)
         for span, spread, gain in zip(self._spans, self._mixture.noise, gains.T, strict=True):
             block = inputs[:, span]
             start = rng.integers(_NOISE_POOL - block.size)
-            block += np.float32(spread) * self._noise[start : start + block.size].reshape(
-                block.shape
-            )
+            block += spread * doubt * self._noise[start : start + block.size].reshape(block.shape)
             block *= gain[:, None]

@@ -2,28 +2,27 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from risorius.arrays import Floats
+from risorius.aus import MAX_INTENSITY
 from risorius.errors import ClientError
-from risorius.features import FRONT_END, HOG_IDS, TRIPLET_IDS, learned_ids
+from risorius.features import FRONT_END, learned_ids
 from risorius_models.bundle import Bundle, Encoder, Regressor
 from risorius_training.estimators import fit_regressor
 from risorius_training.pool import run_all
-from risorius_training.recipe.encoder import fit_encoder, prepare_lessons
+from risorius_training.recipe.encoder import fit_encoder, prepare_lessons, relabel
 from risorius_training.recipe.real import london_photos, prepare_real
 from risorius_training.recipe.renders import prepare_studio, render_corpus
 from risorius_training.recipe.shards import Table, load_described
-from risorius_training.rendering.actions import AUS
+from risorius_training.rendering.actions import AUS, draw_drill
 
 # The encoder's outputs look too good on its own training rows, so IRKR gets other people.
 _REGRESSOR_SHARE = 0.12
 _REFERENCES = 1500
-# In life an AU is active less often than in the renders.
-ACTIVE_PRIOR = 0.5
-IRKR: dict[str, Any] = {"n_components": 2, "max_features": 11, "alpha": "auto"}
+_ALPHA = 20.0
+_DRILL_SHARE, _DRILL_SEED = 0.2, 1000
 
 _SOURCES = [
     ("ICT Face Model Light", "USC Institute for Creative Technologies", "MIT"),
@@ -57,21 +56,18 @@ def _split(held_out: bool) -> str:
 def make_default(folders: Folders, *, n_people: int, steps: int, seed: int) -> Bundle:
     real = load_described(prepare_real(folders.data, folders.work / "real"))
     shards = folders.renders(held_out=False, n_people=n_people, seed=seed)
-    kept = max(round(_REGRESSOR_SHARE * len(shards)), 1)
-    return fit_default(
-        load_described(shards[kept:]), load_described(shards[:kept]), real, steps=steps, seed=seed
+    drills = render_corpus(
+        folders.studio(held_out=False),
+        folders.work / "drills",
+        n_people=round(_DRILL_SHARE * n_people),
+        seed=_DRILL_SEED + seed,
+        draw=draw_drill,
     )
+    kept = max(round(_REGRESSOR_SHARE * len(shards)), 1)
+    renders, other_renders = load_described(shards[kept:] + drills), load_described(shards[:kept])
 
-
-def fit_default(
-    renders: tuple[Floats, Table],
-    other_renders: tuple[Floats, Table],
-    real: tuple[Floats, Table],
-    *,
-    steps: int,
-    seed: int,
-) -> Bundle:
     lessons = prepare_lessons(renders, real, steps=steps // 2, seed=seed)
+    lessons = relabel(lessons, real[1], steps=steps // 2, seed=seed)
     encoder = fit_encoder(lessons, steps=steps, seed=seed)
     rest = renders[0][renders[1]["take"] == 0].mean(axis=0, dtype=np.float64)
     card = {
@@ -94,24 +90,29 @@ def fit_default(
 def fit_regressors(
     encoder: Encoder, descriptors: Floats, table: Table, seed: int
 ) -> dict[str, Regressor]:
-    """IRKR starts from each AU's learned feature, and adds whatever explains its errors."""
+    """IRKR starts from each AU's learned feature, and adds others that explain its errors.
+
+    Triplets and HOG are not offered: chosen on renders, they do harm on real faces.
+    """
     learned = dict(zip(encoder.outputs, learned_ids(encoder), strict=True))
-    candidates = np.r_[TRIPLET_IDS, HOG_IDS, [learned[name] for name in AUS]]
 
     def fit(name: str) -> Regressor:
         regressor = fit_regressor(
             descriptors,
             table[name],
             table["person"],
-            candidates=candidates,
+            candidates=[learned[other] for other in AUS],
             encoder=encoder,
             start=[learned[name]],
             n_samples=_REFERENCES,
             seed=seed,
-            **IRKR,
+            n_components=2,
+            max_features=11,
+            alpha=_ALPHA,
         )
-        return replace(
-            regressor, weights=regressor.weights * np.where(regressor.labels > 0, ACTIVE_PRIOR, 1)
-        )
+        # In life faces rest far more than in the renders. Faint references count for little, so
+        # that resting faces read as quiet, and strong ones keep their weight.
+        shares = np.where(regressor.labels > 0, regressor.labels / MAX_INTENSITY, 1)
+        return replace(regressor, weights=regressor.weights * np.maximum(shares, 0.02))
 
     return dict(zip(AUS, run_all(fit, AUS, description="Fitting IRKR", threads=True), strict=True))

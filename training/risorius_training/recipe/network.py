@@ -16,12 +16,12 @@ Layers = list[tuple[Any, Any]]
 Batch = tuple[Floats, Floats]  # Inputs; targets, NaN where unknown.
 
 
-def forward(layers: Layers, values: Any, *, penultimate: bool = False) -> Any:
+def forward(layers: Layers, values: Any) -> Any:
     """What `risorius.features.encode` does, for JAX or numpy arrays."""
     for i, (weights, bias) in enumerate(layers[:-1]):
         values = values @ weights + bias
         values = values * (values > 0) if i else values
-    return values if penultimate else values @ layers[-1][0] + layers[-1][1]
+    return values @ layers[-1][0] + layers[-1][1]
 
 
 def train_network(

@@ -122,4 +122,4 @@ def _roughen(rng: Generator, canvas: Floats, outline: Floats) -> Floats:
     if rng.random() < 0.3:
         crop_tightly(rng, canvas, outline)
     grid = np.indices((SIZE, SIZE), np.float32)[::-1].transpose(1, 2, 0)
-    return cv2.remap(canvas, grid + 1.8 * smooth_noise(rng, 4, (SIZE, SIZE), 2), None, 1)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(canvas, grid + 1.8 * smooth_noise(rng, 4, (SIZE, SIZE), 2), None, 1)

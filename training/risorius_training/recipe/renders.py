@@ -1,6 +1,6 @@
 """The rendered corpus: a few pictures each of very many made-up people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,8 @@ from risorius_training.rendering.head import Head, load_head
 from risorius_training.rendering.scene import draw_view
 from risorius_training.rendering.skins import Skins, fit_skins
 from risorius_training.rendering.studio import Studio, draw_setting
+
+Draw = Callable[[np.random.Generator], Action]
 
 PEOPLE_PER_SHARD = 100
 SHOTS_PER_PERSON = 7  # The first is at rest.
@@ -46,12 +48,17 @@ class _Job:
     path: Path
     seed: int
     number: int
+    draw: Draw
 
 
-def render_corpus(studio: Path, folder: Path, *, n_people: int, seed: int) -> list[Path]:
+def render_corpus(
+    studio: Path, folder: Path, *, n_people: int, seed: int, draw: Draw = draw_action
+) -> list[Path]:
     """Render what is not in `folder` yet, and return the shards."""
     numbers = range(-(-n_people // PEOPLE_PER_SHARD))
-    jobs = [_Job(studio, folder / f"{seed}-{number:04d}.npz", seed, number) for number in numbers]
+    jobs = [
+        _Job(studio, folder / f"{seed}-{number:04d}.npz", seed, number, draw) for number in numbers
+    ]
     run_all(_render_shard, [job for job in jobs if not job.path.exists()], description="Rendering")
     return [job.path for job in jobs]
 
@@ -62,7 +69,7 @@ def _render_shard(job: _Job) -> None:
     for number in range(job.number * PEOPLE_PER_SHARD, (job.number + 1) * PEOPLE_PER_SHARD):
         person, usual = studio.person(rng), draw_setting(rng)
         for take in range(SHOTS_PER_PERSON):
-            action = draw_action(rng) if take else Action()
+            action = job.draw(rng) if take else Action()
             view = draw_view(rng, spread=1.0 if take else 0.7)
             # A baseline is mostly used in the sitting where it was taken, but not always.
             setting = draw_setting(rng) if take and rng.random() < 0.3 else usual

@@ -88,6 +88,17 @@ def draw_action(rng: Generator) -> Action:
     return _uneven(rng, action)
 
 
+def draw_drill(rng: Generator) -> Action:
+    """What `draw_action` gives too seldom to be learned: rare shapes, and AUs on one side."""
+    if rng.random() < 0.5:
+        shapes = rng.choice(_RARE, rng.integers(1, 3), replace=False).tolist()
+        return Action(others={name: rng.uniform(0.4, 1) for name in shapes}, kind="independent")
+    action = Action(kind="independent")
+    for name in rng.choice(SIDED, rng.integers(1, 5), replace=False).tolist():
+        action.intensities[AUS.index(name), rng.integers(2)] = rng.uniform(2, MAX_INTENSITY)
+    return action
+
+
 def draw_prototype(rng: Generator, name: str) -> Action:
     variants = PROTOTYPES[name]
     strength = rng.uniform(0.2, 1.0)

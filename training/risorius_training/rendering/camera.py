@@ -42,7 +42,7 @@ def draw_camera(rng: Generator) -> Camera:
 
 def photograph(rng: Generator, canvas: Floats, camera: Camera) -> bytes:
     """A float BGR `canvas` as the JPEG that `camera` would give."""
-    image: Image = cv2.convertScaleAbs(cv2.max(canvas, 0.0), alpha=0.85)  # type: ignore[call-overload]
+    image: Image = cv2.convertScaleAbs(cv2.max(canvas, 0.0), alpha=0.85)
     image = cv2.GaussianBlur(image, (0, 0), camera.blur_px + 0.35 * (1 / camera.scale - 1))
     image = cv2.resize(image, None, fx=camera.scale, fy=camera.scale)
     mixing = camera.saturation * np.eye(3) + (1 - camera.saturation) * np.array([0.11, 0.59, 0.3])

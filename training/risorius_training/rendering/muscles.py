@@ -144,4 +144,4 @@ def _open_jaw(weights: dict[str, float], shares: Floats) -> Floats:
     sealed = weights["mouthClose"] = min(weights["mouthClose"], 0.35)
     jaw = weights["jawOpen"] = max(jaw, sealed)
     levels = [[1 - 0.5 * stretch if stretch else jaw / _JAW_DROP], [stretch]]
-    return MAX_INTENSITY * np.array(levels)
+    return np.asarray(np.multiply(MAX_INTENSITY, levels))

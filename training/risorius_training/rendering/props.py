@@ -21,7 +21,7 @@ def backdrop(rng: Generator, size: int) -> Floats:
 
 def _fixed(view: View, points: Floats, size: tuple[int, ...]) -> Floats:
     pixels = view.project(np.asarray(points, np.float32), size)[:, :2]
-    return (pixels * 2**_SUBPIXEL_BITS).astype(np.int32)
+    return np.asarray(pixels * 2**_SUBPIXEL_BITS, np.int32)
 
 
 def _lay(canvas: Floats, mask: Floats, colour: Floats, opacity: float = 1.0) -> None:

@@ -161,7 +161,7 @@ def _mouth_light(neutral: Floats) -> Floats:
 def _lid_cover(head: Head, side: str) -> Floats:
     """The upper lid above its lashes, which an open eye's photo does not show."""
     travel = -head.shapes["eyeBlink" + side][:N_SKIN, 1]
-    return np.interp(travel / travel.max(), [0.03, 0.2, 0.6, 0.8], [0, 0.75, 0.75, 0])
+    return np.asarray(np.interp(travel / travel.max(), [0.03, 0.2, 0.6, 0.8], [0, 0.75, 0.75, 0]))
 
 
 def _relief(depths: Floats, light: Floats, view: View) -> Floats:
@@ -171,4 +171,4 @@ def _relief(depths: Floats, light: Floats, view: View) -> Floats:
     slopes = np.array(
         [[0, -gain * (y + 0.2), 0], [gain * x, -0.3, -gain * x], [0, gain * (y + 0.2), 0]]
     )
-    return cv2.max(cv2.filter2D(depths, -1, slopes, delta=1), 0.35)  # type: ignore[call-overload,no-any-return]
+    return cv2.max(cv2.filter2D(depths, -1, slopes, delta=1), 0.35)

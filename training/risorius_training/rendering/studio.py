@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from risorius.arrays import Floats
-from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEFT, RIGHT
+from risorius.features.learned import COEFFICIENT, COVERED, GAZE
 from risorius_training.rendering import props
 from risorius_training.rendering.actions import AUS, SIDED, Action
 from risorius_training.rendering.camera import Camera, crop_tightly, draw_camera, photograph
@@ -17,6 +17,7 @@ from risorius_training.rendering.scene import Light, Painter, View, draw_light
 from risorius_training.rendering.skins import Skins
 
 SIZE = 256
+LEFT, RIGHT = "_left", "_right"
 POSE_LABELS = ("yaw", "pitch", "roll")
 _COVERED_SPOTS = [62, 57, 48, 54, 30, 37, 44, 27]
 

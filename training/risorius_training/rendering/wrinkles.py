@@ -138,4 +138,4 @@ def furrows(amounts: Floats, variants: Floats) -> Floats:
         tile, top, left = _tile(WRINKLED[row], int(variants[row, side]))
         height, width = tile.shape
         depths[side, top : top + height, left : left + width] += float(amounts[row, side]) * tile
-    return cv2.max(depths[0], cv2.flip(depths[1], 1))
+    return np.asarray(cv2.max(depths[0], cv2.flip(depths[1], 1)))
