@@ -2,13 +2,11 @@
 
 import json
 import os
-import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from risorius.server.metrics import Metrics
 from risorius.server.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -59,9 +57,3 @@ def test_every_setting_reaches_every_replica():
     given = dict.fromkeys(names, "1")
     found = services(**given)
     assert found["risorius"]["environment"] == found["replica"]["environment"] == given
-
-
-def test_the_alerts_name_only_metrics_that_exist():
-    named = re.findall(r"risorius_\w+", (ROOT / "docker/prometheus/alerts.yml").read_text())
-    families = {family.name for family in Metrics().registry.collect()}
-    assert {re.sub("_(total|bucket)$", "", name) for name in named} <= families

@@ -5,12 +5,14 @@ Run by `deploy/checks/run stack`, in a network of its own with nothing but loopb
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -144,10 +146,10 @@ def test_no_frame_is_lost_when_one_replica_is_killed_and_another_drained(start_r
         assert first.metric("active_streams") == second.metric("active_streams") == N_STREAMS / 2
         wait_until(lambda: query('sum(up{job="risorius"})') == [2])
         dashboard = json.loads((DOCKER / "grafana/dashboards/risorius.json").read_text())
-        for panel in dashboard["panels"]:
-            for target in panel["targets"]:
-                expression = target["expr"].replace("$__rate_interval", "20s")
-                wait_until(lambda expression=expression: query(expression))
+        drawn = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+        alerted_on = re.findall(r"risorius_\w+", (DOCKER / "prometheus/alerts.yml").read_text())
+        for expression in (*drawn, *alerted_on):
+            wait_until(partial(query, expression.replace("$__rate_interval", "20s")))
 
         for member in (first.parent, *first.workers):
             with suppress(ProcessLookupError):
