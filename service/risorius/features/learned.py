@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from risorius.arrays import Floats
 from risorius.jit import kernel
 from risorius.runtime.compiled.targets import host_target
+from risorius.runtime.pages import on_huge_pages
 from risorius_models.bundle import Encoder
 
 # Names of the outputs that are served as they are, and not only as features.
@@ -44,7 +45,8 @@ def _pack(weights: Floats) -> Floats:
     # Code for an older processor has no instruction that widens them.
     for_this_processor = numba.config.CPU_NAME is None and numba.config.CPU_FEATURES is None
     widens = host_target() and for_this_processor and numba.config.ENABLE_AVX
-    return halves.view(np.uint16) if widens and np.array_equal(halves, rows) else rows
+    packed = halves.view(np.uint16) if widens and np.array_equal(halves, rows) else rows
+    return on_huge_pages(packed) if packed.nbytes > 1 << 20 else packed
 
 
 @kernel

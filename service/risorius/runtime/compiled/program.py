@@ -18,6 +18,7 @@ import numpy as np
 
 from risorius.arrays import Floats, Image, Ints
 from risorius.runtime.compiled.targets import Target
+from risorius.runtime.pages import on_huge_pages
 from risorius_models.networks import source_digest, write_atomically
 
 ENTRY = "run_network"
@@ -94,8 +95,7 @@ class Executable:
 
     def __init__(self, program: Program, target: Target) -> None:
         self.program = program
-        self._constants = _aligned_zeros(len(program.constants))
-        self._constants[:] = np.frombuffer(program.constants, np.uint8)
+        self._constants = on_huge_pages(np.frombuffer(program.constants, np.uint8))
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(program.code))
         self._engine.finalize_object()
@@ -118,7 +118,7 @@ class CompiledNetwork:
     def __init__(self, executable: Executable) -> None:
         program = executable.program
         self._executable = executable
-        self._memory = _aligned_zeros(4 * program.memory_size).view(np.float32)
+        self._memory = on_huge_pages(np.zeros(program.memory_size, np.float32))
         self._table = executable.addresses(self._memory)
         self._table_address = self._table.ctypes.data
         self._outputs = {
@@ -143,10 +143,3 @@ def load_compiled(network: Path, target: Target) -> CompiledNetwork:
 @cache
 def _executable(network: Path, target: Target) -> Executable:
     return Executable(cached_program(network, target), target)
-
-
-def _aligned_zeros(size: int) -> Floats:
-    """Bytes that start on a cache line."""
-    spare = np.zeros(size + 64, np.uint8)
-    start = -spare.ctypes.data % 64
-    return spare[start : start + size]
