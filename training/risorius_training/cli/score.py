@@ -1,5 +1,6 @@
 """`risorius-train score`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,9 @@ def score(
     ] = None,
     plots: Annotated[bool, typer.Option(help="Draw the plots.")] = True,
     sheets: Annotated[bool, typer.Option(help="Draw a contact sheet for each AU.")] = True,
+    record: Annotated[
+        bool, typer.Option("--record", help="Add the headline scores to the card of --model.")
+    ] = False,
     workers: Workers = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -37,6 +41,7 @@ def score(
 
     from risorius.analyzer import Analyzer
     from risorius.options import Options
+    from risorius_models.bundle import save_bundle
     from risorius_training.evaluation.runs import check_free
     from risorius_training.scoring import scores
     from risorius_training.scoring.measuring import measure_sets
@@ -47,6 +52,8 @@ def score(
     if not chosen or chosen - READERS.keys():
         raise BadOption(f"--sets takes some of {', '.join(READERS)}, got {sets!r}")
     options = Options.parse({} if calibration is None else {"calibration": calibration})
+    if record and model is None:
+        raise BadOption("--record needs --model, the folder to record in")
     check_free(output, overwrite=overwrite, with_bundle=False)
     files = read_sets(data, [name for name in READERS if name in chosen])
     analyzer = Analyzer(model)
@@ -56,6 +63,10 @@ def score(
     tables = scores.score(measured)
     about = {"model": analyzer.bundle.id, "calibration": options.calibration}
     write_report(output, about, tables, measured, plots=plots, sheets=sheets)
+    if record and model:
+        headline = {row["score"]: round(row["value"], 3) for row in tables["headline"]}
+        card = analyzer.bundle.card | {"real_face_scores": headline}
+        save_bundle(replace(analyzer.bundle, card=card), model)
     if rows := tables["headline"]:
         table = Table(*rows[0], box=box.SIMPLE)
         for row in rows:

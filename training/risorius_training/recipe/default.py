@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from risorius.arrays import Floats
-from risorius.aus import MAX_INTENSITY
 from risorius.errors import ClientError
 from risorius.features import FRONT_END, learned_ids
 from risorius_models.bundle import Bundle, Encoder, Regressor
@@ -22,6 +21,7 @@ from risorius_training.rendering.actions import AUS, draw_drill
 _REGRESSOR_SHARE = 0.12
 _REFERENCES = 1500
 _ALPHA = 20.0
+_WEIGHT_PER_LEVEL = 0.18
 _DRILL_SHARE, _DRILL_SEED = 0.2, 1000
 
 _SOURCES = [
@@ -111,8 +111,8 @@ def fit_regressors(
             alpha=_ALPHA,
         )
         # In life faces rest far more than in the renders. Faint references count for little, so
-        # that resting faces read as quiet, and strong ones keep their weight.
-        shares = np.where(regressor.labels > 0, regressor.labels / MAX_INTENSITY, 1)
+        # that resting faces read as quiet, and strong ones for nearly as much as rest.
+        shares = np.where(regressor.labels > 0, regressor.labels * _WEIGHT_PER_LEVEL, 1)
         return replace(regressor, weights=regressor.weights * np.maximum(shares, 0.02))
 
     return dict(zip(AUS, run_all(fit, AUS, description="Fitting IRKR", threads=True), strict=True))

@@ -11,7 +11,7 @@ from risorius_training.recipe.basis import N_CONTEXT, Basis, fit_basis
 from risorius_training.recipe.batches import Batches, Examples, Mixture, mean_rest
 from risorius_training.recipe.network import Layers, forward, train_network
 from risorius_training.recipe.shards import Table
-from risorius_training.recipe.teachers import calm_partners, label_real, teach
+from risorius_training.recipe.teachers import GAIN_ROWS, boldness, calm_partners, label_real, teach
 from risorius_training.rendering.actions import AUS, SIDED
 from risorius_training.rendering.studio import LEFT, RIGHT
 
@@ -87,7 +87,11 @@ def relabel(lessons: Lessons, table: Table, *, steps: int, seed: int) -> Lessons
         offset = usual - real.points[real.resting_rows[rows]].mean(axis=0)
         points[rows, :-N_CONTEXT] += offset[:-N_CONTEXT]
     points[:, -1] = 1
-    opinions = forward(_train(lessons, steps, seed), points)[:, : len(AUS)]
+    student = _train(lessons, steps, seed)
+    gains = boldness(
+        forward(student, lessons.renders.points[:GAIN_ROWS])[:, : len(AUS)], lessons.renders
+    )
+    opinions = gains * forward(student, points)[:, : len(AUS)]
     targets = real.targets.copy()
     targets[:, : len(AUS)] = (targets[:, : len(AUS)] + label_real(opinions, table)) / 2
     return replace(lessons, real=replace(real, targets=targets))

@@ -23,8 +23,9 @@ _CLEAN_VIEW_WEIGHT = 3.0
 # The share of a person's frames in which an AU is taken to be at rest. Lips part more often.
 _REST_QUANTILES = np.full(len(AUS), 0.3)
 _REST_QUANTILES[[AT[25], AT[26]]] = 0.05, 0.15
-# A mean of teachers is timid: it leaves a little of every AU everywhere, and falls short at peaks.
-_DEAD_ZONE, _GAIN = 0.1, 1.25
+_DEAD_ZONE = 0.15  # A mean of teachers leaves a little of every AU everywhere.
+_MAX_GAIN = 1.9
+GAIN_ROWS = 20_000
 _CALM_SHARE = 0.06
 
 
@@ -34,7 +35,7 @@ def teach(
     """The teachers' mean AUs for each `real` point. Resting photos train them too, as zeros."""
     resting = real[table["resting"]]
     zeros = np.zeros((len(resting), len(AUS)), np.float32)
-    opinions = []
+    opinions, on_renders = [], []
     for block, (span, noise) in enumerate(zip(basis.spans, _MIXTURE.noise, strict=True)):
         columns = np.r_[span, -N_CONTEXT:0]
         batches = Batches(
@@ -53,7 +54,19 @@ def teach(
             batches, sizes, importance=ones, floored=ones > 0, steps=steps, seed=seed
         )
         opinions.append(forward(layers, real[:, columns]))
-    return np.asarray(np.mean(opinions, axis=0))
+        on_renders.append(forward(layers, renders.points[:GAIN_ROWS, columns]))
+    return np.asarray(np.mean(opinions, axis=0) * boldness(np.mean(on_renders, axis=0), renders))
+
+
+def boldness(predictions: Floats, renders: Examples) -> Floats:
+    """The gain that brings each AU's `predictions`, of the first renders, up to the true scale.
+
+    Regression falls short where it is unsure. Left so in the labels, that would teach the encoder
+    that real faces hardly move.
+    """
+    truth = renders.targets[: len(predictions), : len(AUS)]
+    slopes = (predictions.clip(0) * truth).sum(axis=0) / (truth * truth).sum(axis=0)
+    return np.asarray(1 / slopes.clip(1 / _MAX_GAIN, 1))
 
 
 def label_real(opinions: Floats, table: Table) -> Floats:
@@ -67,9 +80,7 @@ def label_real(opinions: Floats, table: Table) -> Floats:
         resting = rows & table["resting"]
         lowest = np.diag(np.quantile(labels[rows], _REST_QUANTILES, axis=0))
         floor = (labels[resting].mean(axis=0) if resting.any() else lowest) + _DEAD_ZONE
-        labels[rows] = (
-            _GAIN * MAX_INTENSITY * (labels[rows] - floor) / np.maximum(MAX_INTENSITY - floor, 1)
-        )
+        labels[rows] = MAX_INTENSITY * (labels[rows] - floor) / np.maximum(MAX_INTENSITY - floor, 1)
     return np.asarray(labels.clip(0, MAX_INTENSITY), np.float32)
 
 
