@@ -12,7 +12,12 @@ from benchmarks.oracle import add_oracle_option, open_oracle
 from benchmarks.speed import capacity, comparisons
 from benchmarks.speed.media import Media
 
-ON_ONE_CORE = (comparisons.networks, comparisons.frames, comparisons.interfaces)
+ON_ONE_CORE = (
+    comparisons.networks,
+    comparisons.frames,
+    comparisons.interfaces,
+    comparisons.shrinking,
+)
 TABLES = {table.__name__: table for table in (*ON_ONE_CORE, capacity.capacity, capacity.start)}
 
 

@@ -86,6 +86,25 @@ def interfaces(media, oracle):
     yield from zip([*choices, "MediaPipe"], *cells, strict=True)
 
 
+def shrinking(media, oracle):
+    """What decoding at reduced size does to the AUs, beside how much they move anyway."""
+    analyzer = risorius.Analyzer()
+
+    def aus(pictures):
+        stream = analyzer.stream(smoothing=False)
+        results = (stream.process(picture, n / FPS) for n, picture in enumerate(pictures))
+        return np.array([list(face["aus"].values()) for r in results for face in r["faces"]])
+
+    yield "Frames", "Mean change in AUs", "99th percentile", "Mean change between frames"
+    for name, size in (("720p", (1280, 720)), ("1080p", (1920, 1080))):
+        clips = [clip.pictures[:20] for clip in media.one_face(*size)]
+        full = [aus(map(decode_picture, clip)) for clip in clips]
+        change = np.abs(np.concatenate([aus(clip) for clip in clips]) - np.concatenate(full))
+        motion = np.abs(np.concatenate([np.diff(values, axis=0) for values in full]))
+        figures = change.mean(), np.percentile(change, 99), motion.mean()
+        yield name, *(f"{figure:.3f}" for figure in figures)
+
+
 def _take_turns(inputs, *sides):
     """For each side, its CPU seconds and faces over all inputs."""
     return np.sum([[side(item) for side in sides] for item in inputs], axis=0)
