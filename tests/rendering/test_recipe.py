@@ -49,7 +49,7 @@ def test_what_a_person_shows_at_rest_is_not_labelled_as_movement():
     table = {"person": np.zeros(20), "frame": np.arange(20) // 2, "view": np.arange(20) % 2}
     labels = label_real(opinions, table | {"resting": np.zeros(20, bool)})
     assert not labels[:, AT[4]].any()
-    assert labels[-1, AT[12]] == labels[-2, AT[12]] == pytest.approx(3, abs=0.5)
+    assert labels[-1, AT[12]] == labels[-2, AT[12]] == pytest.approx(2.5, abs=0.2)
 
 
 def test_rows_stay_with_their_pictures_when_a_face_is_missed(tmp_path):

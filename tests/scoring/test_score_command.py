@@ -10,6 +10,7 @@ import risorius
 from portraits import scene
 from risorius.decode import read_video
 from risorius.errors import BadOption
+from risorius_models.bundle import load_bundle, save_bundle
 from risorius_training.cli import app
 from risorius_training.scoring import statistics
 from risorius_training.scoring.measuring import measure_sets
@@ -80,3 +81,11 @@ def test_an_earlier_report_is_kept(data, tmp_path):
 def test_an_unknown_set_is_refused(data, tmp_path):
     with pytest.raises(BadOption, match="genki, ferplus, london, pedfe, got 'disfa'"):
         run(data, tmp_path, "--sets", "disfa")
+
+
+def test_recorded_scores_reach_the_card_and_leave_the_model_alone(data, tmp_path, analyzer):
+    save_bundle(analyzer.bundle, tmp_path / "model")
+    flags = "--sets", "genki", "--no-plots", "--no-sheets", "--record"
+    assert run(data, tmp_path / "out", "--model", str(tmp_path / "model"), *flags).exit_code == 0
+    recorded = load_bundle(tmp_path / "model")
+    assert (recorded.id, recorded.card["real_face_scores"]) == (analyzer.bundle.id, {"smile": 1})

@@ -54,7 +54,7 @@ def describe(image: Image, face: Face) -> Floats:
 
 
 def resting_offset(resting: Floats, rest: Floats, strength: float = 1.0) -> Floats:
-    """What to add to a person's descriptors so that their `resting` one becomes the usual `rest`."""
+    """What to add to a person's descriptors to turn their `resting` one into the usual `rest`."""
     offset = np.asarray(strength * (rest - resting), np.float32)
     offset[..., POSE] = 0
     offset[..., CALIBRATED] = strength

@@ -1,5 +1,6 @@
 """`risorius-train score`."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -64,7 +65,8 @@ def score(
     about = {"model": analyzer.bundle.id, "calibration": options.calibration}
     write_report(output, about, tables, measured, plots=plots, sheets=sheets)
     if record and model:
-        headline = {row["score"]: round(row["value"], 3) for row in tables["headline"]}
+        known = [row for row in tables["headline"] if not math.isnan(row["value"])]
+        headline = {row["score"]: round(row["value"], 3) for row in known}
         card = analyzer.bundle.card | {"real_face_scores": headline}
         save_bundle(replace(analyzer.bundle, card=card), model)
     if rows := tables["headline"]:
