@@ -27,9 +27,9 @@ RECIPES: dict[Direction, Recipe] = {
 }
 
 _UNUSED = ("gaze", "covered", "coefficient/eyeLook")
-_SOURCE_SHARES = {"pedfe": 0.4, "calm": 0.15, "rendered": 0.45}
-_NEUTRAL_WEIGHT = 2.5  # Against 1 for each other class.
-_KIND_CHANCES = (0.88, 0.05)  # Of a picture and of a real clip; the rest are made-up sequences.
+_SOURCE_SHARES = {"pedfe": 0.25, "calm": 0.15, "rendered": 0.6}
+_NEUTRAL_WEIGHT = 3.5  # Against 1 for each other class.
+_KIND_CHANCES = (0.82, 0.13)  # Of a picture and of a real clip; the rest are made-up sequences.
 _GAINS = (0.8, 1.3)
 _NOISE = 0.25  # At most, in units of the spread between people at rest.
 _CHUNK = 2048

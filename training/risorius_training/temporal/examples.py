@@ -73,7 +73,7 @@ def _clips_of_person(files: pd.DataFrame, encoder: Encoder, aus: list[int]) -> I
         labels = derive(
             classes, ramp(along, *_CLIP_ONSET), along * file.rated_intensity / FULL_RATING
         )
-        weight = (file.recognised_percent / 100) ** 2
+        weight = file.recognised_percent / 100
         yield Clip(file.path.name, np.array(frames), np.array(times), values, labels, rest, weight)
 
 
