@@ -53,13 +53,19 @@ def _pack(weights: Floats) -> Floats:
 def _dense(inputs: Floats, rows: Floats, bias: Floats, rectify: bool) -> Floats:
     """inputs @ rows.T + bias. BLAS would wake a thread on every core for one input."""
     out = np.empty((len(inputs), len(bias)), np.float32)
+    last = len(bias) - 1
     for n in range(len(inputs)):
-        for j in range(len(bias)):
-            total = bias[j]
+        for j in range(0, len(bias), 4):  # Four outputs share each read of an input.
+            k, m, p = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            a, b, c, d = bias[j], bias[k], bias[m], bias[p]
             for i in range(inputs.shape[1]):
-                total += inputs[n, i] * _widen(rows[j, i])
-            out[n, j] = max(total, np.float32(0)) if rectify else total
-    return out
+                x = inputs[n, i]
+                a += x * _widen(rows[j, i])
+                b += x * _widen(rows[k, i])
+                c += x * _widen(rows[m, i])
+                d += x * _widen(rows[p, i])
+            out[n, j], out[n, k], out[n, m], out[n, p] = a, b, c, d
+    return np.maximum(out, np.float32(0)) if rectify else out
 
 
 @intrinsic  # type: ignore[untyped-decorator]
