@@ -29,7 +29,7 @@ def test_the_mixture_balances_classes_and_hides_whose_face_it_is():
     stills = Stills(rests + np.eye(8)[classes], labels, rests, np.ones(len(classes)))
     clips = [
         Clip("", np.arange(9), np.arange(9) / 30, stills.values[rows], labels[rows], rests[at], 1)
-        for at in (50, 250)
+        for at in range(230, 350, 20)
         for rows in [np.full(9, at)]
     ]
     mixture = Mixture(clips, dict.fromkeys(("pedfe", "calm", "rendered"), stills), list(range(8)))
