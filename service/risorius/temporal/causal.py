@@ -20,9 +20,20 @@ class CausalRun:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._session = network.session
-        layers, _, units = self._session.get_inputs()[1].shape
-        self._blank = np.zeros((layers, 2, units), np.float32)
-        self._before = self._after = self._blank
+        (*_, width), (layers, _, units) = (port.shape for port in self._session.get_inputs())
+        self._values = np.zeros((1, 2, width), np.float32)
+        self._outputs = np.zeros((1, 2, len(network.settings.targets)), np.float32)
+        self._before, self._after = np.zeros((2, layers, 2, units), np.float32)
+        # Bound once, so that no array is converted or allocated per frame.
+        self._binding = self._session.io_binding()
+        for bind, name, array in (
+            (self._binding.bind_input, "values", self._values),
+            (self._binding.bind_input, "state", self._before),
+            (self._binding.bind_output, "outputs", self._outputs),
+            (self._binding.bind_output, "next_state", self._after),
+        ):
+            bind(name, "cpu", 0, np.float32, array.shape, array.ctypes.data)
+        self._blends = np.column_stack([network.fade, 1 - network.fade])
         self._origin_s, self._slot = 0.0, 0
         self._latest: Floats | None = None
 
@@ -30,30 +41,28 @@ class CausalRun:
         network = self._network
         passed = network.slot(timestamp - self._origin_s) - self._slot
         if self._latest is None or not 0 <= passed <= network.half:
-            self._origin_s, self._slot, self._before = timestamp, 0, self._blank
+            self._origin_s, self._slot = timestamp, 0
+            self._before[:] = 0
         elif passed:
             for guess in between(self._latest, values, passed):
                 self._next_slot()
                 self._run(guess)
             self._next_slot()
         self._latest = values
-        first, second = self._run(values)
-        blend: Floats = second + network.fade[self._slot % len(network.fade)] * (first - second)
+        self._run(values)
+        blend: Floats = self._blends[self._slot % len(self._blends)].dot(self._outputs[0])
         return blend
 
     def _next_slot(self) -> None:
         self._slot += 1
-        self._before = self._after
+        self._before[:] = self._after
         halves, age = divmod(self._slot, self._network.half)
         if age == 0:
             self._before[:, halves % 2] = 0
 
-    def _run(self, values: Floats) -> Floats:
-        batch = np.empty((1, 2, len(values)), np.float32)
-        batch[:] = values
-        outputs, self._after = self._session.run(None, {"values": batch, "state": self._before})
-        rows: Floats = outputs[0]
-        return rows
+    def _run(self, values: Floats) -> None:
+        self._values[:] = values
+        self._session.run_with_iobinding(self._binding)
 
 
 class Track:
