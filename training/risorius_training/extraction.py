@@ -83,7 +83,7 @@ def extract(
     wanted = [_look_up(s if isinstance(s, Source) else Source(s), folder) for s in sources]
     missing = {job.entry: job for job in wanted if not job.error and not job.entry.exists()}
     if missing:
-        _finder(threading.get_ident())  # Any fetching of networks happens once, here.
+        thread_finder()  # Any fetching of networks happens once, here.
     outcomes = run_all(_fill, [*missing.values()], description="Finding faces", workers=workers)
     errors = dict(zip(missing, outcomes, strict=True))
     return [Extracted(job.source, job.entry, job.error or errors.get(job.entry)) for job in wanted]
@@ -98,6 +98,11 @@ def _look_up(source: Source, folder: Path) -> Extracted:
     key = json.dumps([FRONT_END, _ARRAYS, _PLAIN, source.fps, source.mirrored, files])
     name = hashlib.sha256(key.encode()).hexdigest()[:32]
     return Extracted(source, folder / name[:2] / name[2:])
+
+
+def thread_finder() -> FaceFinder:
+    """One for each thread, kept between jobs."""
+    return _finder(threading.get_ident())
 
 
 @memoise
@@ -121,7 +126,7 @@ def source_frames(source: Source) -> Iterator[tuple[float, Image]]:
 
 
 def _fill(job: Extracted) -> str | None:
-    tracker = Tracker(_finder(threading.get_ident()), 1)
+    tracker = Tracker(thread_finder(), 1)
     job.entry.parent.mkdir(exist_ok=True)
     handle, name = tempfile.mkstemp(".part", f"{job.entry.name}.", job.entry.parent)
     try:

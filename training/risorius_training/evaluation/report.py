@@ -1,16 +1,11 @@
 """An evaluation on disk: `report.json`, `report.html` and `predictions.csv`."""
 
-import base64
 import csv
-import io
 import json
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Template
-from matplotlib.figure import Figure
 
 from risorius.arrays import Floats
 from risorius.aus import AU_NAMES
@@ -19,6 +14,7 @@ from risorius_training.corpora.dataset import Dataset
 from risorius_training.evaluation import plots, published
 from risorius_training.evaluation.ablations import BY_COUNT, SHOWN
 from risorius_training.evaluation.scores import TITLES
+from risorius_training.pages import data_url, render_page
 
 REPORT_FILES = ("report.json", "report.html", "predictions.csv")
 
@@ -58,24 +54,9 @@ def _page(report: dict[str, Any], dataset: Dataset, predictions: Floats) -> str:
         for title, rows in report.get("ablations", {}).items()
         if title.startswith(BY_COUNT)
     }
-    template: Template = Template(
-        files(__package__).joinpath("report.html").read_text("utf-8"), autoescape=True
-    )
-    return template.render(
-        report,
-        style=files("risorius.files").joinpath("report.css").read_text("utf-8"),
-        figures=figures,
-        curves=curves,
-        titles=TITLES,
-        shown=SHOWN,
-        au_names=AU_NAMES,
-    )
-
-
-def data_url(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+    pictures = {"figures": figures, "curves": curves}
+    names = {"titles": TITLES, "shown": SHOWN, "au_names": AU_NAMES}
+    return render_page("evaluation/report.html", report | pictures | names)
 
 
 def _as_text(cell: str) -> str:

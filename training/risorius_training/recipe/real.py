@@ -1,6 +1,5 @@
 """Real faces for self-training: each frame as it is, mirrored, and roughed up several ways."""
 
-import csv
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,13 +15,15 @@ from risorius.decode import VIDEO_SUFFIXES, decode_picture, probe_video, read_vi
 from risorius.faces import Face
 from risorius.faces.crop import Square
 from risorius.faces.points import IBUG_68
+from risorius_training.extraction import thread_finder
 from risorius_training.people import is_held_out
 from risorius_training.pool import run_all
-from risorius_training.recipe.shards import save_shard, shared_finder
+from risorius_training.recipe.shards import save_shard
 from risorius_training.rendering.camera import Camera, crop_tightly, draw_camera, photograph
 from risorius_training.rendering.people import smooth_noise
 from risorius_training.rendering.props import backdrop
 from risorius_training.rendering.studio import SIZE
+from risorius_training.scoring.sets import read_pedfe
 
 N_CLEAN = 2  # Views 0 and 1 are the frame and its mirror image.
 _FRAMES_PER_CLIP = {"pedfe": 8, "grid": 25}
@@ -43,15 +44,14 @@ def london_photos(data: Path, kind: str, *, held_out: bool) -> list[Path]:
 
 
 def _files_by_person(data: Path) -> dict[tuple[str, str], list[Path]]:
-    """Only who each file shows is read: no expression class reaches the AU model."""
+    """Only who each file shows is used: no expression class reaches the AU model."""
     files = defaultdict(list)
     for kind in ("neutral", "smiling"):
         for path in london_photos(data, kind, held_out=False):
             files["london", path.name.split("_")[0]].append(path)
-    with (data / "pedfe" / "index.csv").open(encoding="utf-8-sig", newline="") as index:
-        for row in csv.DictReader(index):
-            if not is_held_out("pedfe", row["subject"]):
-                files["pedfe", row["subject"]].append(data / "pedfe" / row["path"])
+    for clip in read_pedfe(data / "pedfe").itertuples():
+        if not is_held_out("pedfe", clip.person):
+            files["pedfe", str(clip.person)].append(clip.path)
     for path in sorted((data / "grid").glob("*.mpg")):
         files["grid", path.stem].append(path)
     return files
@@ -74,7 +74,7 @@ def _write(job: _Job) -> None:
     jpegs, rows = [], []
     for path in job.files:
         for index, image in _frames(path, job.dataset):
-            for face in shared_finder().find(image):
+            for face in thread_finder().find(image):
                 about = {"person": job.path.stem, "frame": f"{job.dataset}/{path.name}/{index}"}
                 for view in range(_VIEWS[job.dataset]):
                     jpegs.append(_view(rng, image, face, view))

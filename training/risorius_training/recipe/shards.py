@@ -1,7 +1,6 @@
 """Batches of pictures on disk. Each appears only when whole, so that a run can be resumed."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +8,18 @@ import numpy as np
 
 from risorius.arrays import Floats
 from risorius.decode import decode_picture
-from risorius.faces import FaceFinder
 from risorius.features import DESCRIPTOR_SIZE, FRONT_END, describe
+from risorius.files.staging import publish, staging
+from risorius_training.extraction import thread_finder
 from risorius_training.pool import run_all
 
 Table = dict[str, Floats]  # Columns of one length.
 
 
 def save_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".part")
-    with partial.open("wb") as file:
-        np.savez(file, **arrays)
-    partial.replace(path)
+    with staging(path) as staged:
+        np.savez(staged / path.name, **arrays)
+        publish(staged / path.name, path)
 
 
 def save_shard(path: Path, jpegs: Sequence[bytes], rows: Sequence[dict[str, Any]]) -> None:
@@ -53,14 +51,9 @@ def _described(shard: Path) -> Path:
     return shard.parent / FRONT_END.replace("/", "-") / shard.name
 
 
-@cache
-def shared_finder() -> FaceFinder:
-    return FaceFinder()
-
-
 def _describe_shard(shard: Path) -> None:
     """Half the faces are cropped as in a single picture, and half as while they are tracked."""
-    finder = shared_finder()
+    finder = thread_finder()
     jpegs = shard_jpegs(shard)
     tracked = np.random.default_rng(len(jpegs[0])).random(len(jpegs)) < 0.5
     found, descriptors = [], []

@@ -12,6 +12,7 @@ from risorius.arrays import Floats, Image
 from risorius.errors import BadOption
 from risorius.faces.crop import Square, cut_out
 from risorius.faces.points import IBUG_68
+from risorius.files.staging import publish, staging
 from risorius.runtime import open_session
 from risorius_training.corpora.files import read_text
 from risorius_training.extraction import source_frames
@@ -104,9 +105,9 @@ class ImageEncoder:
                 source_frames(recording.seen.source), recording.seen.observations(), strict=True
             )
             rows = [self.encode(image, s.faces[0].landmarks) for (_, image), s in frames if s.faces]
-            with kept.with_suffix(".part").open("wb") as file:
-                np.save(file, rows)
-            kept.with_suffix(".part").replace(kept)
+            with staging(kept) as staged:
+                np.save(staged / kept.name, rows)
+                publish(staged / kept.name, kept)
         values: Floats = np.load(kept)
         return values
 

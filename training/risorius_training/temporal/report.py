@@ -3,15 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Template
 from matplotlib.figure import Figure
 
 from risorius.files.staging import publish, staging
-from risorius_training.evaluation.report import data_url
 from risorius_training.evaluation.scores import plain
+from risorius_training.pages import render_page
 
 Cell = str | int | float | None
 
@@ -42,14 +40,10 @@ def write_report(
     folder: Path, title: str, notes: Sequence[str], sections: Sequence[Section]
 ) -> None:
     tables = {section.title: section.records() for section in sections}
-    template = Template(
-        files(__package__).joinpath("report.html").read_text("utf-8"), autoescape=True
-    )
-    style = files("risorius.files").joinpath("report.css").read_text("utf-8")
     texts = {
         "report.json": json.dumps({"title": title, "notes": notes, "tables": tables}, indent=1),
-        "report.html": template.render(
-            title=title, notes=notes, sections=sections, style=style, data_url=data_url
+        "report.html": render_page(
+            "temporal/report.html", {"title": title, "notes": notes, "sections": sections}
         ),
     }
     with staging(folder / "report.json") as staged:
