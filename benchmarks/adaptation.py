@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from risorius_models.bundle import load_bundle
-from risorius_training.adaptation import adapt
+from risorius_training.aus.adaptation import adapt
+from risorius_training.aus.presets import FRAME_WEIGHT
+from risorius_training.aus.validation import predict_with
 from risorius_training.corpora import load_corpus
 from risorius_training.corpora.dataset import load_dataset
 from risorius_training.evaluation.scores import score_matrix
-from risorius_training.evaluation.validation import predict_with
-from risorius_training.presets import FRAME_WEIGHT
 
 
 def main():

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from risorius_training.evaluation.published import DISFA_AUS
-from risorius_training.recipe.renders import open_studio
+from risorius_training.aus.published import DISFA_AUS
+from risorius_training.default_model.renders import open_studio
 from risorius_training.rendering.actions import draw_action
 from risorius_training.rendering.scene import draw_view
 from risorius_training.rendering.studio import draw_setting

@@ -16,15 +16,15 @@ import numpy as np
 
 from risorius import SAMPLE_CLIP
 from risorius.features import DESCRIPTOR_SIZE
+from risorius_training.aus.fitting import Trainer, Variant
+from risorius_training.aus.presets import PAPER
+from risorius_training.aus.published import DISFA_AUS
+from risorius_training.aus.validation import choose_folds, cross_validate
 from risorius_training.corpora.corpus import Corpus, Item
 from risorius_training.corpora.dataset import Dataset, DescriptorFile
+from risorius_training.corpora.extraction import extract
 from risorius_training.estimators.gradient import LeaveOutLoss
-from risorius_training.evaluation.published import DISFA_AUS
 from risorius_training.evaluation.scores import score_table
-from risorius_training.evaluation.validation import choose_folds, cross_validate
-from risorius_training.extraction import extract
-from risorius_training.fitting import Trainer, Variant
-from risorius_training.presets import PAPER
 
 TARGET_RATIO = 50
 TARGET_S = 600

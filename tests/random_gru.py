@@ -6,8 +6,8 @@ import numpy as np
 from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HOG_IDS
 from risorius.temporal.network import AFFECT, CLASS_PREFIX, EXPRESSIONS
 from risorius_models.bundle import Bundle, Temporal
-from risorius_training.temporal.export import to_onnx
-from risorius_training.temporal.gru import initial_weights
+from risorius_training.affect.export import to_onnx
+from risorius_training.affect.gru import initial_weights
 
 TARGETS = (*AFFECT, *(CLASS_PREFIX + name for name in EXPRESSIONS))
 N_FEATURES = 5

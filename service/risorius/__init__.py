@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from risorius.analyzer import Analyzer
-    from risorius.calibration import Baseline
     from risorius.files.api import analyze
-    from risorius.stream import Stream
+    from risorius.pipeline.analyzer import Analyzer
+    from risorius.pipeline.baseline import Baseline
+    from risorius.pipeline.stream import Stream
 
 __all__ = ["SAMPLE_CLIP", "Analyzer", "Baseline", "Stream", "analyze"]
 
@@ -16,9 +16,9 @@ SAMPLE_CLIP = Path(__file__).with_name("sample.mp4")
 
 # Imported on first use: the client and `--help` should not wait for numba and OpenCV.
 _HOMES = {
-    "Analyzer": "analyzer",
-    "Baseline": "calibration",
-    "Stream": "stream",
+    "Analyzer": "pipeline.analyzer",
+    "Baseline": "pipeline.baseline",
+    "Stream": "pipeline.stream",
     "analyze": "files.api",
 }
 

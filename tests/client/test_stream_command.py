@@ -3,7 +3,7 @@ import subprocess
 
 from rich.console import Console
 
-from risorius.client.view import View
+from risorius.client.view import TerminalView
 from serving import RISORIUS, clean_environment, clip_jpegs
 
 
@@ -44,7 +44,7 @@ def test_bad_frame_is_reported_and_the_rest_go_on(server, tmp_path):
 def test_terminal_view_names_each_unit_and_fits_its_width(server):
     result = server.http.post("/v1/analyze", content=clip_jpegs()[0]).json()
     result["faces"][0]["aus"]["AU12"] = 5.0
-    view = View("[red]clip.mp4")
+    view = TerminalView("[red]clip.mp4")
     view.add(result)
     view.add({"type": "error", "frame": 1, "code": "bad_picture", "message": "cut off"})
     console = Console(width=80, force_terminal=False)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import rendered_corpora as made
+from risorius_training.aus.fitting import Trainer, Variant
+from risorius_training.aus.presets import Preset
+from risorius_training.aus.validation import choose_folds, cross_validate
 from risorius_training.corpora import CorpusError, load_corpus
 from risorius_training.corpora.dataset import load_dataset
-from risorius_training.evaluation.validation import choose_folds, cross_validate
-from risorius_training.fitting import Trainer, Variant
-from risorius_training.metrics import cc
-from risorius_training.presets import Settings
+from risorius_training.evaluation.metrics import cc
 
 
 @pytest.mark.parametrize("layout", made.WRITERS)
@@ -22,7 +22,7 @@ def test_each_layout_loads_and_trains(layout, tmp_path):
     dataset = load_dataset(corpus.only(["au25"]), cache=tmp_path / "cache", workers=1)
     assert not dataset.lost
     assert not dataset.corpus.notes
-    quick = Variant(Settings(features=("appearance",), alpha="auto", max_features=10))
+    quick = Variant(Preset(features=("appearance",), alpha="auto", max_features=10))
     folds = choose_folds(dataset.corpus, "4", seed=0).of_row
     (predictions,) = cross_validate(Trainer(dataset, workers=1), [quick], folds)
     # Pictures joined to the wrong labels could not be learned.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HIDDEN, HOG, HOG_IDS, learned_ids
-from risorius.regression import Predictor
+from risorius.pipeline.regression import Predictor
 from risorius_models.bundle import Bundle, Encoder
 from risorius_training.estimators import fit_regressor, predict
 from risorius_training.estimators.targets import draw_rows

@@ -11,7 +11,7 @@ from risorius.decode import decode_picture, decode_shrunk
 from risorius.faces import Face, FaceFinder, Tracker
 from risorius.faces.crop import Box
 from risorius.faces.shrinking import choose_shrink, rescaled
-from risorius.observation import observe
+from risorius.pipeline.front_end import observe
 
 HEAD = astronaut()[:240, 104:344, ::-1]  # The face is about 115 pixels high.
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from risorius.features import compute_features
-from risorius.regression import Predictor, kernel_regression
+from risorius.pipeline.regression import Predictor, kernel_regression
 from risorius_models.bundle import BundleError
 
 rng = np.random.default_rng(0)

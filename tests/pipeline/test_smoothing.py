@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from risorius.smoothing import Smoother
+from risorius.pipeline.smoothing import Smoother
 
 
 def smooth(values, fps):

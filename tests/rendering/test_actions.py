@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from risorius_training.rendering.actions import AT, action_of, draw_action
-from risorius_training.rendering.sequences import Event, action_at, blink
+from risorius_training.rendering.sequences import Gesture, action_at, blink
 from risorius_training.rendering.skins import TEXTURE_WIDTH
 from risorius_training.rendering.wrinkles import WRINKLED, furrows
 
@@ -27,7 +27,7 @@ def test_lips_are_not_pressed_and_parted_at_once(drawn):
 
 
 def test_overlapping_events_each_keep_their_aus():
-    events = [Event(action_of({12: 4}), 1.0, 1.0, 0.5), blink(1.9)]
+    events = [Gesture(action_of({12: 4}), 1.0, 1.0, 0.5), blink(1.9)]
     levels = [action_at(events, t).intensities[[AT[12], AT[45]], 0] for t in (0.5, 1.25, 2.0)]
     np.testing.assert_allclose(levels, [[0, 0], [2, 0], [4, 5]])
 

@@ -8,11 +8,10 @@ import pytest
 import skimage.data
 
 from risorius.runtime.compiled import compiler, program
+from risorius.runtime.compiled.cache import cached_program, load_compiled
 from risorius.runtime.compiled.program import (
     CompiledNetwork,
     Executable,
-    cached_program,
-    load_compiled,
 )
 from risorius.runtime.compiled.targets import host_target
 from risorius.runtime.sessions import SessionNetwork

@@ -44,7 +44,7 @@ def test_busy_port_and_missing_model_are_named(server, tmp_path):
 def test_ready_only_between_warm_up_and_sigterm_which_answers_accepted_frames(start_server):
     server = start_server(wait=False)
     (worker,) = wait_until(lambda: server.workers)
-    wait_until(lambda: "risorius.server.worker" in worker.cmdline())
+    wait_until(lambda: "risorius.server.workers.main" in worker.cmdline())
     worker.suspend()
     assert server.http.get("/health/live").status_code == 200
     assert server.http.get("/health/ready").json()["code"] == "not_ready"

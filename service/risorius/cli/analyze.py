@@ -9,11 +9,11 @@ import typer
 from risorius.cli.flags import End, Start, flag, seconds
 from risorius.cpus import ONE_THREAD, usable_cpus
 from risorius.errors import BadOption
-from risorius.files.formats import Format
+from risorius.files.tables.formats import Format
 
 if TYPE_CHECKING:
-    from risorius.analyzer import Analyzer
-    from risorius.baseline import Baseline
+    from risorius.pipeline.analyzer import Analyzer
+    from risorius.pipeline.baseline import Baseline
 
 
 def analyze(
@@ -91,9 +91,9 @@ def analyze(
     An input that cannot be read is reported, the rest go on, and the exit status is 1.
     """
     os.environ.update(ONE_THREAD)  # Before numpy and OpenCV start their threads.
-    from risorius.files.analysis import Settings
-    from risorius.files.batch import Batch, destination
-    from risorius.files.job import Job, load_analyzer
+    from risorius.files.analysis import AnalysisSettings
+    from risorius.files.batch.job import Job, load_analyzer
+    from risorius.files.batch.run import Batch, destination
     from risorius.files.sources import Span, find_sources
     from risorius.options import Options
 
@@ -103,7 +103,7 @@ def analyze(
     path, is_folder, kind = destination(output, format)
     sources = tuple(find_sources(inputs, sequence=sequence))
     analyzer = load_analyzer(model)
-    settings = Settings(options, span, _load_baseline(analyzer, baseline), hindsight)
+    settings = AnalysisSettings(options, span, _load_baseline(analyzer, baseline), hindsight)
     settings.stream(analyzer)  # Refuses, once for all inputs, what this model cannot give.
     table, folder = (None, path) if is_folder else (path, None)
     model = model and model.absolute()
@@ -126,7 +126,7 @@ def baseline(
 
     They should rest throughout. A camera is read for three seconds unless --end says otherwise.
     """
-    from risorius.analyzer import Analyzer
+    from risorius.pipeline.analyzer import Analyzer
 
     if output.suffix.lower() != ".json":
         raise BadOption(f"a baseline's name must end in .json, got {output}")
@@ -137,7 +137,7 @@ def baseline(
 
 
 def _load_baseline(analyzer: "Analyzer", name: str | None) -> "Baseline | None":
-    from risorius.baseline import Baseline
+    from risorius.pipeline.baseline import Baseline
 
     if name is None:
         return None

@@ -21,7 +21,7 @@ def fetch(
 
     Files go to the user's cache folder, or to RISORIUS_NETWORKS_DIR.
     """
-    from risorius.analyzer import Analyzer
+    from risorius.pipeline.analyzer import Analyzer
     from risorius.runtime import prepare_networks
     from risorius_models.networks import networks_folder
 

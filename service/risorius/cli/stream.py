@@ -14,9 +14,9 @@ from risorius.cli.flags import End, Start, flag, seconds
 from risorius.errors import BadOption, BadVideo
 
 if TYPE_CHECKING:
-    from risorius.client import Stream
+    from risorius.client import RemoteStream
     from risorius.client.streaming import TimedPicture
-    from risorius.client.view import View
+    from risorius.client.view import TerminalView
     from risorius.files.sources import Shot
     from risorius.protocol import Reply
 
@@ -73,7 +73,7 @@ def stream(
     status is 1 if a frame got an error. An API key is read from RISORIUS_API_KEY.
     """
     from risorius.client import Client
-    from risorius.client.view import View
+    from risorius.client.view import TerminalView
     from risorius.files.sources import Span, find_sources, read_source
 
     source, *others = find_sources([input], sequence=True)
@@ -88,7 +88,7 @@ def stream(
         "smoothing": smoothing,
     }
     options: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
-    watched, view = sys.stdout.isatty() and not as_json, View(source.name)
+    watched, view = sys.stdout.isatty() and not as_json, TerminalView(source.name)
     client = Client(url, api_key=os.environ.get("RISORIUS_API_KEY"), jpeg_quality=jpeg_quality)
     with client, client.stream(**options) as connection:
         _calibrate(connection, baseline, calibrate)
@@ -100,9 +100,9 @@ def stream(
         sys.exit(f"error: {source.name}: {view.summary()}")
 
 
-def _calibrate(connection: "Stream", path: Path | None, duration_s: float | None) -> None:
+def _calibrate(connection: "RemoteStream", path: Path | None, duration_s: float | None) -> None:
     if path and path.suffix.lower() == ".json":
-        from risorius.baseline import Baseline
+        from risorius.pipeline.baseline import Baseline
 
         connection.set_baseline(Baseline.load(path))
     elif path:
@@ -125,13 +125,13 @@ def _frames(shots: Iterable["Shot"], name: str, *, paced: bool) -> Iterator["Tim
         raise BadVideo(f"{name}: {error}") from None
 
 
-def _print(replies: Iterable["Reply"], view: "View") -> None:
+def _print(replies: Iterable["Reply"], view: "TerminalView") -> None:
     for reply in replies:
         view.add(reply)
         print(json.dumps(reply), flush=True)
 
 
-def _draw(replies: Iterable["Reply"], view: "View") -> None:
+def _draw(replies: Iterable["Reply"], view: "TerminalView") -> None:
     from rich.live import Live
 
     with Live(view, refresh_per_second=15):

@@ -19,7 +19,7 @@ from risorius.client.endpoint import (
 )
 from risorius.client.errors import ServiceError
 from risorius.client.link import Link
-from risorius.client.streaming import AsyncStream
+from risorius.client.streaming import AsyncRemoteStream
 from risorius.protocol import BaselineData, Mode, ModelInfo
 from risorius.results import Result
 
@@ -80,13 +80,13 @@ class AsyncClient:
     @asynccontextmanager
     async def stream(
         self, *, mode: Mode | None = None, baseline: AnyBaseline | None = None, **options: Any
-    ) -> AsyncIterator[AsyncStream]:
+    ) -> AsyncIterator[AsyncRemoteStream]:
         """Open a tracked sequence. It is lossless unless `mode` is "live"."""
         chosen = {"mode": "lossless"} | self._endpoint.options | options
         link = Link(self._endpoint, chosen | ({"mode": mode} if mode else {}), _FRAMES_ON_THEIR_WAY)
         await link.open()
         try:
-            stream = AsyncStream(self._endpoint, link)
+            stream = AsyncRemoteStream(self._endpoint, link)
             if baseline is not None:
                 await stream.set_baseline(baseline)
             yield stream

@@ -9,15 +9,15 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from risorius.client.asynchronous import AsyncClient
 from risorius.client.endpoint import DEFAULT_URL, AnyBaseline, Picture
-from risorius.client.streaming import AsyncStream, TimedPicture
+from risorius.client.streaming import AsyncRemoteStream, TimedPicture
 from risorius.protocol import BaselineData, Mode, ModelInfo, Ready, Reply
 from risorius.results import Result
 
 
-class Stream:
-    """Made by `Client.stream`. The methods are those of `AsyncStream`."""
+class RemoteStream:
+    """Made by `Client.stream`. The methods are those of `AsyncRemoteStream`."""
 
-    def __init__(self, portal: BlockingPortal, stream: AsyncStream) -> None:
+    def __init__(self, portal: BlockingPortal, stream: AsyncRemoteStream) -> None:
         self._call, self._stream = portal.call, stream
 
     @property
@@ -110,10 +110,10 @@ class Client:
     @contextmanager
     def stream(
         self, *, mode: Mode | None = None, baseline: AnyBaseline | None = None, **options: Any
-    ) -> Iterator[Stream]:
+    ) -> Iterator[RemoteStream]:
         opening = self._client.stream(mode=mode, baseline=baseline, **options)
         with self._portal.wrap_async_context_manager(opening) as stream:
-            yield Stream(self._portal, stream)
+            yield RemoteStream(self._portal, stream)
 
     @property
     def _portal(self) -> BlockingPortal:

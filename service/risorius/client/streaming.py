@@ -27,7 +27,7 @@ TimedPicture = tuple[Picture, float | None]
 _LIVE_PATIENCE_S = 0.01
 
 
-class AsyncStream:
+class AsyncRemoteStream:
     """Made by `AsyncClient.stream`.
 
     When the connection is lost it is made again. Frame numbers go on, unanswered frames are sent

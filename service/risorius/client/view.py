@@ -14,7 +14,7 @@ from risorius.protocol import Reply
 from risorius.results import FaceResult, Result
 
 
-class View:
+class TerminalView:
     """A renderable for `rich.live.Live`, which redraws it from a thread of its own."""
 
     def __init__(self, title: str) -> None:

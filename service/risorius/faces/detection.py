@@ -19,19 +19,19 @@ class Detection(NamedTuple):
     square: Square
 
 
-class Layout(NamedTuple):
+class Anchors(NamedTuple):
     network: str
     size: int
     grids: tuple[tuple[int, int], ...]  # Cells a side, anchors a cell.
     min_score: float
 
 
-SHORT_RANGE = Layout("detector_short", 128, ((16, 2), (8, 6)), 0.5)
-FULL_RANGE = Layout("detector_full", 192, ((48, 1),), 0.6)
+SHORT_RANGE = Anchors("detector_short", 128, ((16, 2), (8, 6)), 0.5)
+FULL_RANGE = Anchors("detector_full", 192, ((48, 1),), 0.6)
 
 
 class Detector:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Anchors) -> None:
         self._layout = layout
         self._min_logit = math.log(layout.min_score / (1 - layout.min_score))
         self._anchors = layout.size * np.concatenate([_anchors(*grid) for grid in layout.grids])

@@ -7,19 +7,19 @@ from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from risorius.analyzer import Analyzer
 from risorius.arrays import Image
-from risorius.baseline import Baseline
-from risorius.calibration import HindsightBaseline
 from risorius.decode import decode_picture
 from risorius.errors import BadBaseline, BadOption, BadPicture, ClientError
 from risorius.files.sources import Kind, Shot, Source, Span, read_source
-from risorius.observation import Observation
 from risorius.options import Options
-from risorius.regression import Predictor
+from risorius.pipeline.analyzer import Analyzer
+from risorius.pipeline.baseline import Baseline
+from risorius.pipeline.calibration import HindsightBaseline
+from risorius.pipeline.front_end import Observation
+from risorius.pipeline.hindsight import Hindsight
+from risorius.pipeline.regression import Predictor
+from risorius.pipeline.stream import Stream
 from risorius.results import FaceResult, Latency
-from risorius.stream import Stream
-from risorius.temporal import Hindsight
 
 _REST_LOOK_EVERY_S = 0.1
 
@@ -39,7 +39,7 @@ class FileResult(TypedDict):
 
 
 @dataclass(frozen=True)
-class Settings:
+class AnalysisSettings:
     options: Options = field(default_factory=lambda: Options.parse({}))
     span: Span = field(default_factory=Span)
     baseline: Baseline | None = None
@@ -58,7 +58,11 @@ Watcher = Callable[[Image, FileResult], None]
 
 
 def analyze_shots(
-    analyzer: Analyzer, kind: Kind, read: Reader, settings: Settings, watch: Watcher | None = None
+    analyzer: Analyzer,
+    kind: Kind,
+    read: Reader,
+    settings: AnalysisSettings,
+    watch: Watcher | None = None,
 ) -> Iterator[FileResult]:
     """A result for every shot, in order. `watch` sees each picture with its AUs.
 
@@ -127,7 +131,7 @@ def _measure(
     analyzer: Analyzer,
     kind: Kind,
     shots: Iterable[Shot],
-    settings: Settings,
+    settings: AnalysisSettings,
     baselines: dict[int, Baseline],
     watch: Watcher | None,
 ) -> Iterator[tuple[FileResult, Observation]]:
@@ -162,7 +166,9 @@ def _measure(
         raise BadOption("there is no frame between the start and the end")
 
 
-def _rests(analyzer: Analyzer, shots: Iterable[Shot], settings: Settings) -> dict[int, Baseline]:
+def _rests(
+    analyzer: Analyzer, shots: Iterable[Shot], settings: AnalysisSettings
+) -> dict[int, Baseline]:
     """Each track's baseline. Tracking is deterministic, so a second reading meets the same ids."""
     predictor = Predictor(analyzer.bundle)
     learners: dict[int, HindsightBaseline] = {}

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from risorius.analyzer import Analyzer
-from risorius.baseline import Baseline
 from risorius.decode.video import Selection
 from risorius.errors import BadOption, ClientError
-from risorius.files.analysis import FileResult, Reader, Settings, analyze_shots
-from risorius.files.formats import Format
+from risorius.files.analysis import AnalysisSettings, FileResult, Reader, analyze_shots
 from risorius.files.sources import Kind, Shot, Span, find_sources, read_source, timed
-from risorius.files.staging import publish, staging
-from risorius.files.tables import Table
-from risorius.measurement import Model
+from risorius.files.tables.formats import Format
+from risorius.files.tables.writer import Table
 from risorius.options import Options
+from risorius.pipeline.analyzer import Analyzer
+from risorius.pipeline.baseline import Baseline
+from risorius.pipeline.model import Model
+from risorius_models.atomic import publish, staging
 
 Name = str | os.PathLike[str]
 _ARRAYS = "array"
@@ -31,7 +31,7 @@ Part = tuple[str, Kind, Reader]
 class Analysis:
     """Made by `analyze`. Nothing is kept: each use reads the input again."""
 
-    def __init__(self, analyzer: Analyzer, parts: list[Part], settings: Settings) -> None:
+    def __init__(self, analyzer: Analyzer, parts: list[Part], settings: AnalysisSettings) -> None:
         self._analyzer, self._parts, self._settings = analyzer, parts, settings
 
     def __iter__(self) -> Iterator[FileResult]:
@@ -107,7 +107,9 @@ def analyze(
     True
     """
     analyzer = analyzer or Analyzer()
-    settings = Settings(Options.parse(options), Span(fps, start_s, end_s), baseline, hindsight)
+    settings = AnalysisSettings(
+        Options.parse(options), Span(fps, start_s, end_s), baseline, hindsight
+    )
     settings.stream(analyzer)
     names = [source] if isinstance(source, str | os.PathLike) else source
     if isinstance(names, list | tuple) and names and isinstance(names[0], str | os.PathLike):

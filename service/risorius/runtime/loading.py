@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from risorius.arrays import Floats, Image
-from risorius.runtime.compiled.program import cached_program, load_compiled
+from risorius.runtime.compiled.cache import cached_program, load_compiled
 from risorius.runtime.compiled.targets import X86_TARGETS, host_target
 from risorius.runtime.sessions import SessionNetwork
 from risorius_models.errors import ModelError

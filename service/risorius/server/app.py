@@ -19,12 +19,13 @@ from risorius.errors import BadBaseline, RisoriusError
 from risorius.options import Options
 from risorius.protocol import BaselineData, ModelInfo, error_reply
 from risorius.results import Result
-from risorius.server import jobs, openapi
 from risorius.server.access import check_access
 from risorius.server.errors import Unauthorized, Unavailable
-from risorius.server.service import VERSION, Service
-from risorius.server.session import serve_stream
-from risorius.server.uploads import read_upload
+from risorius.server.http import openapi
+from risorius.server.http.uploads import read_upload
+from risorius.server.stream.session import serve_stream
+from risorius.server.workers import jobs
+from risorius.server.workers.pool import VERSION, Service
 
 _STATIC = Path(__file__).with_name("static")
 _PAGE_POLICY = (

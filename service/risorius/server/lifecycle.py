@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 from risorius.errors import RisoriusError
 from risorius.server.logs import configure_logs, log
-from risorius.server.service import Service
 from risorius.server.settings import Settings
-from risorius.server.worker import forbid_core_dumps
+from risorius.server.workers.main import forbid_core_dumps
+from risorius.server.workers.pool import Service
 
 if TYPE_CHECKING:
-    from risorius.server.transport import WebServer
+    from risorius.server.stream.wire import WebServer
 
 if sys.platform == "win32":
     from asyncio import run
@@ -60,7 +60,7 @@ async def _run(settings: Settings, listener: socket.socket) -> None:
     await service.spawn_workers()
     # The workers import the pipeline while we import the web framework.
     from risorius.server.app import make_app
-    from risorius.server.transport import WebServer
+    from risorius.server.stream.wire import WebServer
 
     server = WebServer(make_app(service), settings)
     url = _url(listener)

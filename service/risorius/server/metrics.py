@@ -13,7 +13,7 @@ from prometheus_client import (
 
 from risorius.errors import RisoriusError
 from risorius.results import Latency
-from risorius.server.jobs import Analysed
+from risorius.server.workers.jobs import Analysed
 
 Interface = Literal["stream", "http"]
 Outcome = Literal["result", "dropped", "error"]

@@ -1,7 +1,6 @@
 """Valence, arousal and expression classes from a recurrent network over each face's features."""
 
 from risorius.temporal.causal import TemporalModel
-from risorius.temporal.hindsight import Hindsight
 from risorius.temporal.network import EXPRESSIONS
 
-__all__ = ["EXPRESSIONS", "Hindsight", "TemporalModel"]
+__all__ = ["EXPRESSIONS", "TemporalModel"]

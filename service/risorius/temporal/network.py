@@ -26,7 +26,7 @@ CLASS_PREFIX = "expression_"
 Direction = Literal["causal", "bidirectional"]
 
 
-class Settings(BaseModel):
+class TemporalSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     direction: Direction
@@ -59,7 +59,7 @@ def fingerprint(encoder: Encoder | None) -> str | None:
 class Network:
     def __init__(self, model: Temporal) -> None:
         try:
-            self.settings = Settings.model_validate(model.settings)
+            self.settings = TemporalSettings.model_validate(model.settings)
         except ValidationError as error:
             fault = error.errors()[0]
             raise BundleError(f"temporal setting {fault['loc'][0]}: {fault['msg']}") from None

@@ -13,11 +13,11 @@ from risorius_training.cli import corpus_options as shared
 
 if TYPE_CHECKING:
     from risorius_models.bundle import Bundle
+    from risorius_training.affect.comparison import Study
+    from risorius_training.affect.fitting import Recipe
+    from risorius_training.affect.inputs import Input
     from risorius_training.corpora import Corpus
-    from risorius_training.temporal.comparison import Study
-    from risorius_training.temporal.fitting import Recipe
-    from risorius_training.temporal.inputs import Input
-    from risorius_training.temporal.report import Section
+    from risorius_training.reports.sections import Section
 
 app = make_app("Valence, arousal, expression classes and AUs from a GRU (Tellamekala 2023).")
 
@@ -108,8 +108,8 @@ def compare(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Train the same GRU on each input, and score it on other people: tables 2 to 6."""
-    from risorius_training.temporal import runs
-    from risorius_training.temporal.comparison import METHODS
+    from risorius_training.affect import runs
+    from risorius_training.affect.comparison import METHODS
 
     chosen = list(dict.fromkeys(shared.split_commas(methods.lower())))
     if not chosen or set(chosen) - set(METHODS):
@@ -153,7 +153,7 @@ def train(
 ) -> None:
     """Train on a whole corpus, and write a copy of a bundle that serves the result."""
     from risorius_models.bundle import save_bundle
-    from risorius_training.temporal import runs
+    from risorius_training.affect import runs
 
     bundle = _begin(output, overwrite, model, with_bundle=not export)
     if export and not overwrite and (taken := sorted(output.glob("*.onnx"))):
@@ -194,7 +194,7 @@ def correspondence(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Regress valence, arousal and each class on the AUs: figures 5 to 7."""
-    from risorius_training.temporal import runs
+    from risorius_training.affect import runs
 
     bundle = _begin(output, overwrite, model)
     labelled = _read(corpus, layout, targets, rating_scale)
@@ -226,7 +226,7 @@ def neighbours(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Classify by nearest neighbours among other people, and draw t-SNE: figures 9 to 11."""
-    from risorius_training.temporal import runs
+    from risorius_training.affect import runs
 
     bundle = _begin(output, overwrite, model)
     sources = _parse_inputs(inputs, bundle)
@@ -250,7 +250,7 @@ def default(
 ) -> None:
     """Train the default `expression` and `affect`, and write a copy of a bundle with them."""
     from risorius_models.bundle import save_bundle
-    from risorius_training.temporal.default import add_default_networks
+    from risorius_training.default_model.affect import add_default_networks
 
     bundle = _begin(output, overwrite, model, with_bundle=True)
     bundle = add_default_networks(bundle, data, work, seed=seed, cache=cache, workers=workers)
@@ -268,8 +268,8 @@ def score(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Score `expression` and `affect` on PEDFE, FER+, London and DiffusionFER."""
-    from risorius.analyzer import Analyzer
-    from risorius_training.temporal import scoring
+    from risorius.pipeline.analyzer import Analyzer
+    from risorius_training.evaluation.public import affect as scoring
 
     bundle = _begin(output, overwrite, model)
     sections = scoring.score(Analyzer(bundle), data, cache=cache, workers=workers)
@@ -279,14 +279,14 @@ def score(
 def _begin(
     output: Path, overwrite: bool, model: Path | None, *, with_bundle: bool = False
 ) -> "Bundle":
-    from risorius_training.evaluation.runs import check_free
+    from risorius_training.aus.runs import check_free
 
     check_free(output, overwrite=overwrite, with_bundle=with_bundle)
     return shared.read_model(model)
 
 
 def _parse_inputs(texts: list[str] | None, bundle: "Bundle") -> list["Input"]:
-    from risorius_training.temporal.inputs import parse_input
+    from risorius_training.affect.inputs import parse_input
 
     texts = list(dict.fromkeys(texts or ["coefficients", "appearance"]))
     sources = [parse_input(text, bundle.encoder) for text in texts]
@@ -298,13 +298,13 @@ def _parse_inputs(texts: list[str] | None, bundle: "Bundle") -> list["Input"]:
 
 
 def _read(path: Path, layout: str | None, targets: str, rating_scale: float | None) -> "Corpus":
-    from risorius_training.temporal.corpora import load_labelled
+    from risorius_training.corpora.affect_layouts import load_labelled
 
     return load_labelled(path, layout, shared.split_commas(targets), rating_scale)
 
 
 def _recipe(preset: str, updates: int | None) -> "Recipe":
-    from risorius_training.temporal.fitting import PRESETS
+    from risorius_training.affect.fitting import PRESETS
 
     return replace(PRESETS[preset], updates=updates or PRESETS[preset].updates)
 
@@ -319,9 +319,9 @@ def _observe(
     recipe: "Recipe | None" = None,
     step_s: float | None = None,
 ) -> "Study":
-    from risorius_training.temporal.comparison import Study
-    from risorius_training.temporal.fitting import Recipe
-    from risorius_training.temporal.recordings import load_recordings, usual_step_s
+    from risorius_training.affect.comparison import Study
+    from risorius_training.affect.fitting import Recipe
+    from risorius_training.corpora.recordings import load_recordings, usual_step_s
 
     recordings, notes = load_recordings(
         corpus, fps=fps, delay_s=delay_s, cache=cache, workers=workers
@@ -338,7 +338,7 @@ def _observe(
 
 
 def _report(folder: Path, title: str, notes: Sequence[str], found: Iterable["Section"]) -> None:
-    from risorius_training.temporal.report import write_report
+    from risorius_training.reports.sections import write_report
 
     sections = list(found)
     write_report(folder, title, notes, sections)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from risorius.errors import BadOption, BadPicture
+from risorius_training.aus.presets import FRAME_WEIGHT
 from risorius_training.cli import corpus_options as shared
-from risorius_training.presets import FRAME_WEIGHT
 
 
 def evaluate(
@@ -24,8 +24,8 @@ def evaluate(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Score any bundle on a labelled corpus."""
+    from risorius_training.aus import runs
     from risorius_training.corpora.dataset import load_dataset
-    from risorius_training.evaluation import runs
 
     runs.check_free(output, overwrite=overwrite, with_bundle=False)
     bundle, read = shared.read_model(model), shared.read_corpus(corpus, layout, targets)
@@ -47,8 +47,8 @@ def adapt(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Add labelled frames to a bundle, without retraining."""
+    from risorius_training.aus import runs
     from risorius_training.corpora.dataset import load_dataset
-    from risorius_training.evaluation import runs
 
     if not weight >= 0.001:
         raise BadOption(f"the weight should be 0.001 or more, got {weight}")
@@ -72,9 +72,9 @@ def inspect(
     from risorius import SAMPLE_CLIP
     from risorius.decode import decode_picture, read_video
     from risorius.faces import FaceFinder
-    from risorius.files.staging import publish, staging
+    from risorius_models.atomic import publish, staging
+    from risorius_training.aus.inspection import describe_features, draw_features
     from risorius_training.corpora.corpus import target_name
-    from risorius_training.inspection import describe_features, draw_features
 
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BadOption(f"the drawing's name should end in .png, .svg or .pdf, got {output}")

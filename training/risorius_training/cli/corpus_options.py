@@ -47,7 +47,7 @@ def read_corpus(path: Path, layout: str | None, targets: str) -> "Corpus":
 
 
 def read_model(folder: Path | None) -> "Bundle":
-    from risorius.regression import Predictor
+    from risorius.pipeline.regression import Predictor
     from risorius_models.bundle import load_bundle
 
     bundle = load_bundle(folder)
@@ -65,7 +65,7 @@ def tell_of(dataset: "Dataset") -> "Dataset":
 
 
 def show(findings: dict[str, Any], folder: Path) -> None:
-    from risorius_training.evaluation.ablations import SHOWN
+    from risorius_training.aus.ablations import SHOWN
     from risorius_training.evaluation.scores import TITLES
 
     typer.echo(findings["protocol"])

@@ -28,8 +28,8 @@ def default(
 ) -> None:
     """Render a corpus, extract it, and fit the default AU model."""
     from risorius_models.bundle import save_bundle
-    from risorius_training.evaluation.runs import check_free
-    from risorius_training.recipe.default import Folders, make_default
+    from risorius_training.aus.runs import check_free
+    from risorius_training.default_model.recipe import Folders, make_default
 
     check_free(output, overwrite=overwrite, with_bundle=True)
     bundle = make_default(Folders(ict, data, work), n_people=people, steps=steps, seed=seed)
@@ -46,12 +46,12 @@ def check(
     probed: Annotated[int, typer.Option(min=2, help="People in each experiment.")] = 24,
 ) -> None:
     """Score a model on renders of held-out people, and print the scores as JSON."""
-    from risorius.analyzer import Analyzer
-    from risorius_training.recipe.checks import score_corpus
-    from risorius_training.recipe.default import Folders
-    from risorius_training.recipe.probes import probe
-    from risorius_training.recipe.renders import open_studio
-    from risorius_training.recipe.shards import load_described
+    from risorius.pipeline.analyzer import Analyzer
+    from risorius_training.default_model.checks import score_corpus
+    from risorius_training.default_model.probes import probe
+    from risorius_training.default_model.recipe import Folders
+    from risorius_training.default_model.renders import open_studio
+    from risorius_training.default_model.shards import load_described
 
     analyzer, folders = Analyzer(model), Folders(ict, data, work)
     shards = folders.renders(held_out=True, n_people=people, seed=_HELD_OUT_SEED)
@@ -71,8 +71,8 @@ def render(
     seed: Seed = 2,
 ) -> None:
     """Render clips of held-out people, with a manifest of their true AU intensities."""
-    from risorius_training.recipe.clips import render_sample, render_sequences
-    from risorius_training.recipe.default import Folders
+    from risorius_training.default_model.clips import render_sample, render_sequences
+    from risorius_training.default_model.recipe import Folders
 
     studio = Folders(ict, data, work).studio(held_out=not sample)
     if sample:

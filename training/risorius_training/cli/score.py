@@ -40,14 +40,14 @@ def score(
     from rich.console import Console
     from rich.table import Table
 
-    from risorius.analyzer import Analyzer
     from risorius.options import Options
+    from risorius.pipeline.analyzer import Analyzer
     from risorius_models.bundle import save_bundle
-    from risorius_training.evaluation.runs import check_free
-    from risorius_training.scoring import scores
-    from risorius_training.scoring.measuring import measure_sets
-    from risorius_training.scoring.report import format_cell, write_report
-    from risorius_training.scoring.sets import READERS, read_sets
+    from risorius_training.aus.runs import check_free
+    from risorius_training.corpora.public import READERS, read_sets
+    from risorius_training.evaluation.public import scores
+    from risorius_training.evaluation.public.measuring import measure_sets
+    from risorius_training.evaluation.public.report import format_cell, write_report
 
     chosen = set(split_commas(sets.lower()))
     if not chosen or chosen - READERS.keys():

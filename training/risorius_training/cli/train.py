@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from risorius.errors import BadOption
+from risorius_training.aus.presets import DEFAULT, PRESETS
 from risorius_training.cli import corpus_options as shared
-from risorius_training.presets import DEFAULT, PRESETS
 
 if TYPE_CHECKING:
     from risorius_training.corpora import Corpus
@@ -83,9 +83,9 @@ def train(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Cross-validate, then train a bundle on the whole corpus."""
-    from risorius_training.evaluation import runs
-    from risorius_training.evaluation.validation import choose_folds
-    from risorius_training.fitting import Trainer
+    from risorius_training.aus import runs
+    from risorius_training.aus.fitting import Trainer
+    from risorius_training.aus.validation import choose_folds
 
     if ablations and not evaluate:
         raise BadOption("--ablations needs the folds that --no-evaluate leaves out")
@@ -129,9 +129,9 @@ def ablate(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Run all of Nicolle 2016's comparisons on a corpus."""
-    from risorius_training.evaluation import runs
-    from risorius_training.evaluation.validation import choose_folds
-    from risorius_training.fitting import Trainer
+    from risorius_training.aus import runs
+    from risorius_training.aus.fitting import Trainer
+    from risorius_training.aus.validation import choose_folds
 
     runs.check_free(output, overwrite=overwrite, with_bundle=False)
     lender = shared.read_model(base)
@@ -144,7 +144,7 @@ def ablate(
 
 
 def _trainable(corpus: "Corpus", cache: Path | None, workers: int | None) -> "Dataset":
+    from risorius_training.aus.fitting import with_varying_targets
     from risorius_training.corpora.dataset import load_dataset
-    from risorius_training.fitting import with_varying_targets
 
     return shared.tell_of(with_varying_targets(load_dataset(corpus, cache=cache, workers=workers)))

@@ -14,7 +14,7 @@ import numpy as np
 from risorius.arrays import Floats, Ints
 from risorius.features import DESCRIPTOR_SIZE
 from risorius_training.corpora.corpus import Corpus, CorpusError, Item, some
-from risorius_training.extraction import cache_folder, extract
+from risorius_training.corpora.extraction import cache_folder, extract
 
 
 class DescriptorFile:

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from risorius.arrays import Floats, Ints
-from risorius.regression import kernel_regression
+from risorius.pipeline.regression import kernel_regression
 from risorius_training.estimators.gradient import LeaveOutLoss
 
 Alpha = float | Literal["auto", "cv"]

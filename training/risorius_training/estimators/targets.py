@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from risorius.arrays import Floats, Ints
 from risorius.features import compute_features, learned_ids
-from risorius.regression import kernel_regression
+from risorius.pipeline.regression import kernel_regression
 from risorius_models.bundle import Encoder, Regressor
 from risorius_training.estimators.irkr import IRKR
 from risorius_training.estimators.mlkr import LassoMLKR

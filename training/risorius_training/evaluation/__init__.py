@@ -1,1 +1,1 @@
-"""Person-independent evaluation, its report, and the ablations of Nicolle 2016."""
+"""Metrics, folds and intervals, all by person."""

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from risorius.arrays import Floats, Ints
-from risorius_training import metrics
 from risorius_training.corpora import CorpusError
 from risorius_training.corpora.corpus import is_au
 from risorius_training.corpora.dataset import Dataset
-from risorius_training.evaluation.people import interval
+from risorius_training.evaluation import metrics
+from risorius_training.evaluation.intervals import interval
+from risorius_training.reports.sections import plain
 
 METRICS = {
     "rmse": metrics.rmse,
@@ -22,10 +23,6 @@ METRICS = {
     "r_auc": metrics.r_auc,
 }
 TITLES = dict(zip(METRICS, ("RMSE", "MSE", "CC", "ICC(3,1)", "CCC", "r-AUC"), strict=True))
-
-
-def plain(value: float) -> float | None:
-    return None if math.isnan(value) else round(float(value), 4)
 
 
 def scored_pairs(labels: Floats, predictions: Floats) -> tuple[Floats, Floats]:

@@ -15,11 +15,11 @@ from risorius_training.rendering.actions import (
 )
 from risorius_training.rendering.people import Person
 from risorius_training.rendering.scene import View
-from risorius_training.rendering.studio import Setting, Shot, Studio
+from risorius_training.rendering.studio import Render, Setting, Studio
 
 
 @dataclass(frozen=True)
-class Event:
+class Gesture:
     """An action that rises over `ramp_s`, is held, and falls as it rose."""
 
     action: Action
@@ -36,11 +36,11 @@ class Event:
         return rise * rise * (3 - 2 * rise)
 
 
-def blink(start_s: float) -> Event:
-    return Event(action_of({45: 5}), start_s, 0.04, 0.08)
+def blink(start_s: float) -> Gesture:
+    return Gesture(action_of({45: 5}), start_s, 0.04, 0.08)
 
 
-def draw_events(rng: Generator, duration_s: float) -> list[Event]:
+def draw_events(rng: Generator, duration_s: float) -> list[Gesture]:
     """Expressions with pauses between them, and blinks."""
     events = [blink(start) for start in rng.uniform(0, duration_s, int(duration_s / 3))]
     time_s = rng.uniform(-0.5, 1)
@@ -49,12 +49,12 @@ def draw_events(rng: Generator, duration_s: float) -> list[Event]:
         action = (
             draw_prototype(rng, str(rng.choice(list(PROTOTYPES)))) if natural else draw_action(rng)
         )
-        events.append(Event(action, time_s, rng.uniform(0.2, 1.5), rng.uniform(0.2, 0.6)))
+        events.append(Gesture(action, time_s, rng.uniform(0.2, 1.5), rng.uniform(0.2, 0.6)))
         time_s = events[-1].end_s + rng.uniform(0, 0.8)
     return events
 
 
-def action_at(events: Sequence[Event], time_s: float) -> Action:
+def action_at(events: Sequence[Gesture], time_s: float) -> Action:
     """The latest event under way, with the stronger of each AU where events overlap."""
     now = [event.action.scaled(share) for event in events if (share := event.share(time_s))]
     if not now:
@@ -66,11 +66,11 @@ def film(
     rng: Generator,
     studio: Studio,
     person: Person,
-    events: Sequence[Event],
+    events: Sequence[Gesture],
     view: View,
     setting: Setting,
     times_s: Sequence[float],
-) -> Iterator[Shot]:
+) -> Iterator[Render]:
     """The head sways about `view`, while the eyes stay on their mark."""
     phases, rates = rng.uniform(0, 2 * np.pi, 3), rng.uniform(0.5, 1.3, 3)
     for time_s in times_s:

@@ -33,7 +33,7 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class Render:
     jpeg: bytes
     labels: dict[str, float]
 
@@ -63,7 +63,7 @@ class Studio:
         setting: Setting,
         *,
         covered: bool = False,
-    ) -> Shot:
+    ) -> Render:
         movement = self._muscles.move(person, action, view.look)
         canvas = setting.backdrop.copy()
         props.add_back_hair(canvas, person, view)
@@ -78,7 +78,9 @@ class Studio:
             props.add_cover(rng, canvas, spot, 6.3 * view.px_per_cm, person.skin_colour)
         if setting.crop_seed is not None:
             crop_tightly(np.random.default_rng(setting.crop_seed), canvas, outline)
-        return Shot(photograph(rng, canvas, setting.camera), self._labels(movement, view, covered))
+        return Render(
+            photograph(rng, canvas, setting.camera), self._labels(movement, view, covered)
+        )
 
     def _labels(self, movement: Movement, view: View, covered: bool) -> dict[str, float]:
         labels = dict(zip(AUS, movement.intensities.max(axis=1).tolist(), strict=True))

@@ -12,4 +12,5 @@ from a few rows of the layer before, while those are still in the cache.
     targets.py    the instruction sets
     compiler.py   all of the above -> a Program
     program.py    a Program on disk, and its execution: one call, without the GIL
+    cache.py      compiling and linking each network only once
 """

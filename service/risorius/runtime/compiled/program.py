@@ -1,30 +1,22 @@
-"""A compiled network: kept on disk, linked once per process, run by any number of threads."""
+"""A compiled network: its file, and its execution by any number of threads."""
 
 import ctypes
 import io
 import json
-import logging
 import math
-import threading
 import zipfile
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
 from pathlib import Path
 
-import llvmlite
 import llvmlite.binding as llvm
 import numpy as np
 
 from risorius.arrays import Floats, Image, Ints
 from risorius.runtime.compiled.targets import Target
 from risorius.runtime.pages import on_huge_pages
-from risorius_models.networks import source_digest, write_atomically
 
 ENTRY = "run_network"
-
-_logger = logging.getLogger(__name__)
-_linking = threading.Lock()
 
 
 class Space(IntEnum):
@@ -72,24 +64,6 @@ class Program:
             )
 
 
-def cached_program(network: Path, target: Target) -> Program:
-    """Read the program from beside the ONNX file, or compile it and keep it there if we may."""
-    version = f"{source_digest(Path(__file__).parent)}-{llvmlite.__version__}"
-    machine = f"{llvm.get_process_triple()}-{target.cpu}"
-    path = network.with_name(f"{network.stem}-{version}-{machine}.program")
-    try:
-        return Program.read(path)
-    except (OSError, zipfile.BadZipFile, KeyError):
-        from risorius.runtime.compiled.compiler import compile_network  # Slow to import.
-
-    program = compile_network(network, target)
-    try:
-        write_atomically(path, program.to_bytes())
-    except OSError as error:
-        _logger.warning("Cannot keep %s (%s), so each start compiles it", path, error.strerror)
-    return program
-
-
 class Executable:
     """A program's code and constants in this process."""
 
@@ -133,13 +107,3 @@ class CompiledNetwork:
         image = np.ascontiguousarray(image)
         self._executable.run(self._table_address, image.ctypes.data)
         return dict(self._outputs)
-
-
-def load_compiled(network: Path, target: Target) -> CompiledNetwork:
-    with _linking:
-        return CompiledNetwork(_executable(network, target))
-
-
-@cache
-def _executable(network: Path, target: Target) -> Executable:
-    return Executable(cached_program(network, target), target)

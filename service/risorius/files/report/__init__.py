@@ -1,0 +1,1 @@
+"""Results to look at: a page for each recording, and annotated pictures and videos."""

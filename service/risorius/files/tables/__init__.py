@@ -1,0 +1,1 @@
+"""Results as tables: their columns, and a writer for each format."""

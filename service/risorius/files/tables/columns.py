@@ -1,0 +1,89 @@
+"""Results as a table: a row for each face, and one for each frame that has none."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from risorius.faces.points import N_LANDMARKS
+from risorius.files.analysis import FileResult
+from risorius.options import Output
+from risorius.pipeline.model import Model
+from risorius.results import FaceResult
+
+UNREADABLE = "unreadable"
+Row = list[Any]
+
+
+class Layout(Protocol):
+    columns: dict[str, type]
+
+    def rows(self, result: FileResult) -> Iterator[Row]: ...
+
+
+class Group(NamedTuple):
+    """Columns of numbers, and how to take them from a face."""
+
+    names: list[str]
+    values: Callable[[Any], Iterable[float]]
+
+
+class Columns:
+    """Risorius's own layout."""
+
+    def __init__(self, model: Model, outputs: Sequence[Output]) -> None:
+        self._groups = [
+            _named("pose", ("yaw", "pitch", "roll"), "pose_{}"),
+            _named("aus", model.targets, "{}_r"),
+            *output_groups(model, outputs),
+        ]
+        self.columns: dict[str, type] = {
+            "source": str,
+            "frame": int,
+            "face_id": int,
+            "timestamp": float,
+            "confidence": float,
+            "success": int,
+            "calibrated": int,
+            "flags": str,
+            **dict.fromkeys(("box_x", "box_y", "box_width", "box_height"), int),
+            **{name: float for group in self._groups for name in group.names},
+        }
+
+    def rows(self, result: FileResult) -> Iterator[Row]:
+        source, frame, timestamp = result["source"], result["frame"], result["timestamp"]
+        for face in result["faces"]:
+            flags = " ".join(face["flags"])
+            row: Row = [source, frame, face["id"], timestamp, face["confidence"], 1]
+            yield [*row, int(face["calibrated"]), flags, *face["box"], *values(self._groups, face)]
+        if not result["faces"]:
+            fault = UNREADABLE if result["type"] == "error" else None
+            row = [source, frame, None, timestamp, None, 0, None, fault]
+            yield row + [None] * (len(self.columns) - len(row))
+
+
+def output_groups(model: Model, outputs: Sequence[Output]) -> list[Group]:
+    sides = [(name, side) for name in model.sided for side in ("left", "right")]
+    groups = {
+        "sides": Group(
+            [f"{name}_{side}" for name, side in sides],
+            lambda face: [face["sides"][name][side] for name, side in sides],
+        ),
+        "gaze": _named("gaze", ("yaw", "pitch"), "gaze_{}"),
+        "affect": _named("affect", ("valence", "arousal"), "{}"),
+        "expression": _named(
+            "expression", model.temporal.classes if model.temporal else (), "expression_{}"
+        ),
+        "coefficients": _named("coefficients", model.coefficients, "coefficient_{}"),
+        "landmarks": Group(
+            [f"landmark_{axis}_{i}" for axis in "xyz" for i in range(N_LANDMARKS)],
+            lambda face: [point[axis] for axis in range(3) for point in face["landmarks"]],
+        ),
+    }
+    return [group for output, group in groups.items() if output in outputs]
+
+
+def values(groups: Iterable[Group], face: FaceResult) -> list[float]:
+    return [value for group in groups for value in group.values(face)]
+
+
+def _named(output: str, keys: Sequence[str], pattern: str) -> Group:
+    return Group([pattern.format(key) for key in keys], lambda face: map(face[output].get, keys))

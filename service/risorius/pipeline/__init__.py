@@ -1,0 +1,1 @@
+"""A frame's way from a picture to a result, and what a stream remembers between frames."""

@@ -1,0 +1,94 @@
+"""The half of the pipeline that applies a bundle: from a described face to its result."""
+
+import numpy as np
+
+from risorius.arrays import Floats
+from risorius.aus import MAX_INTENSITY
+from risorius.features import POSE
+from risorius.features.candidates import learned_features, select
+from risorius.features.triplets import TRIPLETS
+from risorius.options import Options
+from risorius.pipeline.calibration import Calibration
+from risorius.pipeline.flags import model_flags
+from risorius.pipeline.front_end import SeenFace
+from risorius.pipeline.model import Model
+from risorius.pipeline.smoothing import Smoother
+from risorius.results import FaceResult, Sides
+
+# The change in each kind of value that smoothing takes for a movement.
+_JUMPS = {"aus": 0.6, "sides": 0.6, "gaze": 6.0, "coefficients": 0.12}
+
+
+class FaceState:
+    """All that is remembered about one tracked face."""
+
+    def __init__(self, model: Model, options: Options) -> None:
+        self._model = model
+        self._options = options
+        self.calibration = Calibration(
+            model.bundle, model.predictor, auto=options.calibration == "auto"
+        )
+        self._smoothers = {name: Smoother(jump) for name, jump in _JUMPS.items()}
+        temporal = model.temporal
+        wanted = temporal and set(temporal.outputs) & set(options.outputs)
+        self._temporal = temporal.track(options.outputs) if temporal and wanted else None
+
+    def measure(self, face: SeenFace, timestamp: float) -> FaceResult:
+        model = self._model
+        if not face.flags:
+            self.calibration.learn(face.descriptor, timestamp)
+        descriptor = self.calibration.apply(face.descriptor)
+        prediction = model.predictor(descriptor)
+        aus = self._steady("aus", prediction.values, timestamp)
+        yaw, pitch, roll = _plain(face.descriptor[POSE], 1)
+        result: FaceResult = {
+            "id": face.id,
+            "box": face.box,
+            "confidence": face.confidence,
+            "pose": {"yaw": yaw, "pitch": pitch, "roll": roll},
+            "aus": dict(zip(model.targets, _plain(aus, 3), strict=True)),
+            "calibrated": self.calibration.baseline is not None,
+            "flags": face.flags + model_flags(prediction, model.covered_at),
+        }
+        if self._options.outputs:
+            self._add_outputs(result, face, prediction.learned, aus, timestamp)
+        if self._temporal and model.temporal:
+            raw, learned = face.descriptor[None], prediction.learned[None]
+            if descriptor is not face.descriptor:  # The temporal model knows no calibration.
+                learned = learned_features(model.bundle.encoder, raw)
+            values = select(raw, learned, model.temporal.features, TRIPLETS)[0]
+            result.update(self._temporal.step(values, timestamp))  # type: ignore[typeddict-item]
+        return result
+
+    def _add_outputs(
+        self, result: FaceResult, face: SeenFace, learned: Floats, aus: Floats, timestamp: float
+    ) -> None:
+        model, outputs = self._model, self._options.outputs
+        if "sides" in outputs:
+            result["sides"] = self._sides(learned, aus, timestamp)
+        if "landmarks" in outputs:
+            result["landmarks"] = face.landmarks.astype(np.float64).round(2).tolist()
+        if "gaze" in outputs:
+            yaw, pitch = _plain(self._steady("gaze", learned[model.gaze_at], timestamp), 1)
+            result["gaze"] = {"yaw": yaw, "pitch": pitch}
+        if "coefficients" in outputs:
+            values = self._steady("coefficients", learned[model.coefficients_at], timestamp)
+            weights = _plain(values.clip(0, 1), 3)
+            result["coefficients"] = dict(zip(model.coefficients, weights, strict=True))
+
+    def _sides(self, learned: Floats, aus: Floats, timestamp: float) -> dict[str, Sides]:
+        """As in FACS, an AU's intensity is its stronger side's; the other is lower by the lead."""
+        model = self._model
+        lead = self._steady("sides", learned[model.leads_at], timestamp)
+        stronger = aus[model.sided_targets]
+        left = _plain((stronger + np.minimum(lead, 0)).clip(0, MAX_INTENSITY), 3)
+        right = _plain((stronger - np.maximum(lead, 0)).clip(0, MAX_INTENSITY), 3)
+        return {name: {"left": left[i], "right": right[i]} for i, name in enumerate(model.sided)}
+
+    def _steady(self, kind: str, values: Floats, timestamp: float) -> Floats:
+        return self._smoothers[kind](values, timestamp) if self._options.smoothing else values
+
+
+def _plain(values: Floats, decimals: int) -> list[float]:
+    rounded: list[float] = np.asarray(values, np.float64).round(decimals).tolist()
+    return rounded

@@ -1,0 +1,48 @@
+"""When a result should not be trusted."""
+
+from risorius.arrays import Image
+from risorius.faces import Face
+from risorius.faces.points import INNER_49
+from risorius.features.descriptor import POSE, Description
+from risorius.pipeline.regression import Prediction
+from risorius.results import Flag
+
+MIN_EYE_SPAN_PX = 20
+MAX_YAW_DEG = 40
+MAX_PITCH_DEG = 30
+MIN_BRIGHTNESS = 20
+MAX_COVERED = 0.5
+MAX_SQUARED_DISTANCE = 9.0
+
+
+def picture_flags(image: Image, face: Face, description: Description) -> list[Flag]:
+    yaw, pitch, _ = description.descriptor[POSE].tolist()
+    flags: list[Flag] = []
+    if description.eye_span_px < MIN_EYE_SPAN_PX:
+        flags.append("too_small")
+    if abs(yaw) > MAX_YAW_DEG or abs(pitch) > MAX_PITCH_DEG:
+        flags.append("turned_away")
+    if description.brightness < MIN_BRIGHTNESS:
+        flags.append("too_dark")
+    if _leaves_frame(image, face):
+        flags.append("out_of_frame")
+    return flags
+
+
+def model_flags(prediction: Prediction, covered_at: int | None) -> list[Flag]:
+    flags: list[Flag] = []
+    if covered_at is not None and prediction.learned[covered_at] > MAX_COVERED:
+        flags.append("covered")
+    if prediction.distances.max() > MAX_SQUARED_DISTANCE:
+        flags.append("unfamiliar")
+    return flags
+
+
+def _leaves_frame(image: Image, face: Face) -> bool:
+    """Whether any of the brows, eyes, nose or lips is outside the picture."""
+    height, width = image.shape[:2]
+    x, y, box_width, box_height = face.box
+    if min(x, y, width - x - box_width, height - y - box_height) >= 0:
+        return False
+    points = face.landmarks[INNER_49, :2]
+    return bool(((points < 0) | (points > (width, height))).any())

@@ -1,0 +1,32 @@
+"""A bundle made ready to run."""
+
+from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEAD
+from risorius.options import OUTPUTS, Output
+from risorius.pipeline.regression import Predictor
+from risorius.temporal import TemporalModel
+from risorius_models.bundle import Bundle
+
+
+class Model:
+    """The regressors and networks, with the places of the learned outputs that are served."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.targets = tuple(bundle.regressors)
+        self.predictor = Predictor(bundle)
+        self.temporal = TemporalModel.of(bundle)
+        at = {name: i for i, name in enumerate(bundle.encoder.outputs if bundle.encoder else ())}
+        self.covered_at = at.get(COVERED)
+        self.gaze_at = [at[name] for name in GAZE if name in at]
+        self.sided = [name for name in self.targets if name + LEAD in at]
+        self.sided_targets = [self.targets.index(name) for name in self.sided]
+        self.leads_at = [at[name + LEAD] for name in self.sided]
+        self.coefficients = [n.removeprefix(COEFFICIENT) for n in at if n.startswith(COEFFICIENT)]
+        self.coefficients_at = [at[COEFFICIENT + name] for name in self.coefficients]
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        learned = {"sides": self.sided, "gaze": self.gaze_at, "coefficients": self.coefficients}
+        given = {"aus", "landmarks", *(name for name, places in learned.items() if places)}
+        given.update(self.temporal.outputs if self.temporal else ())
+        return tuple(output for output in OUTPUTS if output in given)

@@ -1,0 +1,1 @@
+"""Single requests: their bodies and their description."""

@@ -1,0 +1,1 @@
+"""One WebSocket, from its messages to their answers."""

@@ -1,0 +1,141 @@
+"""A stream's messages between their arrival and their answer: numbered, timed and bounded."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from risorius.errors import ClientError
+from risorius.protocol import Mode, too_many_bytes
+from risorius.server.errors import BadMessage
+from risorius.server.stream.commands import (
+    Command,
+    Reset,
+    RestingPhoto,
+    Stamp,
+    id_of,
+    parse_message,
+)
+
+_MOST_ENTRIES = 256
+_MOST_HELD = 2  # Entries that hold a picture or a command.
+# Messages that reach no worker wait for none, so only this keeps a flood from taking the core.
+_COST_PER_MESSAGE_S = 0.001
+_COST_PER_BYTE_S = 1e-8
+_BURST_S = 0.5
+
+
+@dataclass(slots=True)
+class Arrival:
+    number: int
+    timestamp: float
+    arrived: float
+    picture: bytes | None  # None once a newer frame has taken its place.
+
+
+@dataclass(slots=True)
+class Order:
+    command: Command
+    photo: bytes = b""
+
+
+@dataclass(slots=True)
+class Fault:
+    error: ClientError
+    frame: int | None = None
+    id: int | None = None
+
+
+Entry = Arrival | Order | Fault
+
+
+class Inbox:
+    def __init__(self, mode: Mode, max_frame_bytes: int) -> None:
+        self.entries: deque[Entry] = deque()
+        self.n_frames = 0
+        self._live, self._max_frame_bytes = mode == "live", max_frame_bytes
+        self._held = 0
+        self._replaceable: Arrival | None = None
+        self._stamp: Stamp | None = None
+        self._resting_photo: RestingPhoto | None = None
+        self._clock: tuple[float, float] | None = None  # The last timestamp, and its arrival.
+        self._paid_until = 0.0
+
+    @property
+    def is_full(self) -> bool:
+        return self._held >= _MOST_HELD or len(self.entries) >= _MOST_ENTRIES
+
+    @property
+    def pause_s(self) -> float:
+        """If positive, how long a flooding client must wait before its next message is put."""
+        return self._paid_until - time.monotonic()
+
+    def take(self) -> Entry:
+        entry = self.entries.popleft()
+        if entry is self._replaceable:
+            self._replaceable = None
+        self._held -= needs_worker(entry)
+        return entry
+
+    def put_text(self, text: str) -> None:
+        if unfinished := self._resting_photo:
+            self._resting_photo = None
+            error = BadMessage("resting_photo must be followed by the photo, as a binary message")
+            self._append(Fault(error, id=unfinished.id))
+        try:
+            message = parse_message(text)
+        except ClientError as error:
+            self._charge(len(text))
+            self._append(Fault(type(error)(*error.args), id=id_of(text)))  # Without the traceback.
+            return
+        if self._stamp or not isinstance(message, Stamp):
+            self._charge(len(text))
+        if isinstance(message, Stamp):
+            self._stamp = message
+        elif isinstance(message, RestingPhoto):
+            self._resting_photo = message
+        else:
+            self._append(Order(message))
+            if isinstance(message, Reset):
+                self._clock = None
+
+    def put_picture(self, picture: bytes) -> None:
+        command, self._resting_photo = self._resting_photo, None
+        entry = Order(command, picture) if command else self._frame(picture)
+        if len(picture) > self._max_frame_bytes:
+            self._charge(len(picture))
+            frame, command_id = (None, command.id) if command else (self.n_frames - 1, None)
+            self._append(Fault(too_many_bytes(self._max_frame_bytes), frame, command_id))
+        else:
+            self._append(entry)
+
+    def _frame(self, picture: bytes) -> Arrival:
+        arrived = time.monotonic()
+        timestamp = self._stamp.timestamp if self._stamp else None
+        last, last_arrived = self._clock or (0.0, arrived)
+        if timestamp is None:
+            timestamp = max(last, round(last + arrived - last_arrived, 6))
+        if self._clock is None or timestamp >= last:  # The pipeline refuses any other.
+            self._clock = timestamp, arrived
+        self._stamp = None
+        self.n_frames += 1
+        return Arrival(self.n_frames - 1, timestamp, arrived, picture)
+
+    def _append(self, entry: Entry) -> None:
+        if isinstance(entry, Order):
+            self._replaceable = None  # A command may depend on the frame before it.
+        elif isinstance(entry, Arrival) and self._live:
+            if stale := self._replaceable:
+                self._charge(len(stale.picture or b""))
+                stale.picture = None
+                self._held -= 1
+            self._replaceable = entry
+        self._held += needs_worker(entry)
+        self.entries.append(entry)
+
+    def _charge(self, n_bytes: int) -> None:
+        since = max(self._paid_until, time.monotonic() - _BURST_S)
+        self._paid_until = since + _COST_PER_MESSAGE_S + n_bytes * _COST_PER_BYTE_S
+
+
+def needs_worker(entry: Entry) -> bool:
+    return entry.picture is not None if isinstance(entry, Arrival) else isinstance(entry, Order)

@@ -1,0 +1,1 @@
+"""The worker processes: what they are asked, and how they are kept alive."""

@@ -1,0 +1,146 @@
+"""The pool of workers, and the decisions about who is let in."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+from importlib.metadata import version
+from typing import TypeVar, cast
+
+from risorius.errors import BadOption
+from risorius.options import Options
+from risorius.protocol import Limits, ModelInfo
+from risorius.server.errors import NotReady, OutputForbidden, OverCapacity
+from risorius.server.metrics import Metrics
+from risorius.server.settings import Settings
+from risorius.server.workers.jobs import Load, Loaded
+from risorius.server.workers.slot import Worker
+
+AnyOptions = TypeVar("AnyOptions", bound=Options)
+
+VERSION = version("risorius")
+_AFFECT_OUTPUTS = frozenset({"affect", "expression"})
+_CLIENTS_PER_WORKER = 32
+
+
+class Phase(Enum):
+    STARTING = auto()
+    SERVING = auto()
+    DRAINING = auto()
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.metrics = Metrics()
+        self.phase = Phase.STARTING
+        self._workers = [Worker(settings, self.metrics) for _ in range(settings.workers)]
+        self._max_streams = settings.max_streams or _CLIENTS_PER_WORKER * settings.workers
+        self._max_requests = settings.max_requests or _CLIENTS_PER_WORKER * settings.workers
+        self._forbidden = _AFFECT_OUTPUTS if settings.forbid_affect else frozenset()
+        self._model: ModelInfo | None = None
+        self._stream_ids = itertools.count()
+        self.on_drain: set[Callable[[], None]] = set()
+
+        self.metrics.max_streams.set(self._max_streams)
+        self.metrics.workers.set(settings.workers)
+        self.metrics.active_streams.set_function(lambda: self.n_streams)
+        self.metrics.workers_ready.set_function(lambda: sum(w.is_ready for w in self._workers))
+
+    @property
+    def n_streams(self) -> int:
+        return sum(len(worker.streams) for worker in self._workers)
+
+    @property
+    def n_requests(self) -> int:
+        return sum(worker.requests for worker in self._workers)
+
+    @property
+    def model(self) -> ModelInfo:
+        if self._model is None:
+            raise NotReady("the service is starting")
+        return self._model
+
+    async def spawn_workers(self) -> None:
+        for worker in self._workers:
+            await worker.spawn()
+
+    async def warm_up(self) -> Load:
+        from risorius_models.bundle import load_bundle  # Brings numpy, so after the spawning.
+
+        # Read once and handed out, so that a replacement runs the same model as the others.
+        bundle = await asyncio.to_thread(load_bundle, self.settings.model)
+        load = Load(bundle, self.settings.max_pixels)
+        loaded, *_ = await asyncio.gather(*(worker.load(load) for worker in self._workers))
+        self._model = model = self._describe(loaded)
+        self.metrics.model.labels(model["id"], model["card"].get("name", ""), VERSION).set(1)
+        if self.phase is Phase.STARTING:
+            self.phase = Phase.SERVING
+        return load
+
+    async def supervise(self, load: Load) -> None:
+        await asyncio.gather(*(worker.supervise(load) for worker in self._workers))
+
+    def begin_drain(self) -> None:
+        self.phase = Phase.DRAINING
+        for callback in list(self.on_drain):
+            callback()
+
+    async def stop_workers(self) -> None:
+        await asyncio.gather(*(worker.stop() for worker in self._workers))
+
+    def check_ready(self) -> None:
+        if self.phase is Phase.STARTING:
+            raise NotReady("the service is starting")
+        if self.phase is Phase.DRAINING:
+            raise NotReady("the service is shutting down")
+        if not any(worker.is_ready for worker in self._workers):
+            raise NotReady("the service is replacing its workers")
+
+    def parse_options(self, kind: type[AnyOptions], query: Iterable[tuple[str, str]]) -> AnyOptions:
+        values: dict[str, str] = {}
+        for name, value in query:
+            if name in values and name != "outputs":
+                raise BadOption(f"the option {name!r} was given twice")
+            values[name] = f"{values[name]},{value}" if name in values else value
+        options = kind.parse(values)
+        if options.max_faces > (most := self.settings.max_faces):
+            raise BadOption(f"max_faces: this service allows {most}, got {options.max_faces}")
+        if asked := self._forbidden.intersection(options.outputs):
+            raise OutputForbidden(f"this service's operator forbids {' and '.join(sorted(asked))}")
+        return options
+
+    def admit_stream(self) -> tuple[Worker, int]:
+        """A worker and a stream id. The caller enters it in `Worker.streams` before any `await`."""
+        self.check_ready()
+        if self.n_streams >= self._max_streams:
+            raise OverCapacity(f"the service has its limit of {self._max_streams} streams")
+        worker = min(self._ready_workers(), key=lambda worker: len(worker.streams))
+        return worker, next(self._stream_ids)
+
+    @contextmanager
+    def admit_request(self) -> Iterator[Worker]:
+        self.check_ready()
+        if self.n_requests >= self._max_requests:
+            raise OverCapacity(f"the service has its limit of {self._max_requests} requests")
+        worker = min(self._ready_workers(), key=lambda w: (w.requests, len(w.streams)))
+        worker.requests += 1
+        try:
+            yield worker
+        finally:
+            worker.requests -= 1
+
+    def _ready_workers(self) -> list[Worker]:
+        return [worker for worker in self._workers if worker.is_ready]
+
+    def _describe(self, loaded: Loaded) -> ModelInfo:
+        limits: Limits = {
+            "max_frame_bytes": self.settings.max_frame_bytes,
+            "max_pixels": loaded.max_pixels,
+            "max_faces": self.settings.max_faces,
+            "idle_timeout_s": self.settings.idle_timeout_s,
+        }
+        outputs = [name for name in loaded.info["outputs"] if name not in self._forbidden]
+        extra = {"outputs": outputs, "version": VERSION, "limits": limits}
+        return cast(ModelInfo, loaded.info | extra)

@@ -1,0 +1,111 @@
+"""A place in the pool, kept filled: its process is replaced when it dies or hangs."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from risorius.errors import RisoriusError
+from risorius.server.errors import WorkerFailed
+from risorius.server.logs import log
+from risorius.server.metrics import Metrics, RestartReason
+from risorius.server.settings import Settings
+from risorius.server.workers.jobs import Close, Load, Loaded, Open, WorkerJob
+from risorius.server.workers.process import NotStarted, WorkerProcess
+
+T = TypeVar("T")
+
+_START_TIMEOUT_S = 900  # A first start downloads the networks and compiles the kernels.
+_REPLACEMENT_TIMEOUT_S = 60
+_LONGEST_PAUSE_S = 30
+
+
+class Worker:
+    """Callers hold `turn` while they `run` jobs.
+
+    Turns are given in order of asking, so streams share the worker evenly. There are two, so that
+    the next job is already in the pipe when the process finishes one.
+    """
+
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self.turn = asyncio.Semaphore(2)
+        self.requests = 0
+        self.streams: dict[int, Callable[[], Open]] = {}  # How to open each on a new process.
+        self._settings, self._metrics = settings, metrics
+        self._ready = asyncio.Event()
+
+    @property
+    def is_ready(self) -> bool:
+        return self._ready.is_set()
+
+    async def spawn(self) -> None:
+        self._process = await WorkerProcess.spawn(self._settings, self._ready.clear)
+
+    async def load(self, job: Load) -> Loaded:
+        try:
+            async with asyncio.timeout(_START_TIMEOUT_S):
+                loaded = await self._process.submit(job)
+        except TimeoutError:
+            raise WorkerFailed(f"a worker did not start within {_START_TIMEOUT_S} s") from None
+        except (WorkerFailed, NotStarted):
+            status = self._process.exited.result()
+            raise WorkerFailed(f"a worker ended with status {status} while starting") from None
+        for reopen in self.streams.values():
+            self._process.post(reopen())
+        if not self._process.exited.done():
+            self._ready.set()
+        log("worker_ready", pid=self._process.pid)
+        return loaded
+
+    async def wait_until_ready(self) -> None:
+        if not self.is_ready:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._ready.wait(), _REPLACEMENT_TIMEOUT_S)
+        if not self.is_ready:
+            raise WorkerFailed("the worker failed, and its replacement is not ready yet")
+
+    async def run(self, job: WorkerJob[T]) -> T:
+        while True:
+            await self.wait_until_ready()
+            try:
+                return await self._process.submit(job)
+            except NotStarted:
+                continue
+
+    def close_stream(self, stream_id: int) -> None:
+        del self.streams[stream_id]
+        if self.is_ready:
+            self._process.post(Close(stream_id))
+
+    async def supervise(self, load: Load) -> None:
+        while True:
+            reason = await self._wait_for_failure()
+            self._metrics.count_restart(reason)
+            await self._process.kill()
+            status = self._process.exited.result()
+            log("worker_lost", logging.ERROR, pid=self._process.pid, reason=reason, status=status)
+            await self._replace(load)
+
+    async def stop(self) -> None:
+        await self._process.kill()
+
+    async def _wait_for_failure(self) -> RestartReason:
+        timeout_s = self._settings.worker_timeout_s
+        while (left_s := timeout_s - self._process.busy_s) > 0:
+            if (await asyncio.wait([self._process.exited], timeout=left_s))[0]:
+                return "died"
+        return "hung"
+
+    async def _replace(self, load: Load) -> None:
+        pause_s = 0.5
+        while True:
+            try:
+                await self.spawn()
+                await self.load(load)
+                return
+            except (RisoriusError, OSError) as error:
+                log("worker_not_started", logging.ERROR, cause=str(error), retry_in_s=pause_s)
+            await self._process.kill()
+            await asyncio.sleep(pause_s)
+            pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)

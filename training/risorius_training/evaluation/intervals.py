@@ -1,0 +1,72 @@
+"""Statistics that may meet an empty group, and their intervals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from risorius.arrays import Floats, Ints
+from risorius_training.evaluation import metrics
+
+N_RESAMPLES = 500
+
+
+def auc(higher: Floats, lower: Floats) -> float:
+    if not len(higher) or not len(lower):
+        return np.nan
+    return metrics.auc(np.repeat([1, 0], [len(higher), len(lower)]), np.r_[higher, lower])
+
+
+def pearson(a: Floats, b: Floats) -> float:
+    return metrics.cc(a, b) if len(a) > 1 else np.nan
+
+
+def spearman(a: Floats, b: Floats) -> float:
+    return pearson(rankdata(a), rankdata(b))
+
+
+def interval(
+    statistic: Callable[[Ints], ArrayLike],
+    people: ArrayLike,
+    *,
+    n_resamples: int = 200,
+    seed: int = 0,
+) -> tuple[Floats, Floats]:
+    """The 95% percentile interval of `statistic(rows)` when people are drawn with replacement.
+
+    Draws that leave the statistic undefined are passed over. With one person the interval is NaN.
+    """
+    names, codes = np.unique(np.asarray(people), return_inverse=True)
+    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    draws = np.random.default_rng(seed).integers(len(names), size=(n_resamples, len(names)))
+    values = np.array([statistic(np.concatenate([rows[p] for p in draw])) for draw in draws], float)
+    undefined = np.isnan(values).all(axis=0) | (len(names) < 2)
+    bounds = np.nanpercentile(np.where(undefined, 0, values), [2.5, 97.5], axis=0)
+    low, high = np.where(undefined, np.nan, bounds)
+    return low, high
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval; NaN where the data do not define one."""
+
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+
+def estimate(statistic: Callable[[Ints], list[float]], people: ArrayLike) -> list[Estimate]:
+    """Each part of `statistic(rows)`, and last the mean of the parts that are defined."""
+    every_row = np.arange(np.size(people))
+    defined = np.isfinite(statistic(every_row))
+    if not defined.any():
+        return [Estimate()] * (len(defined) + 1)
+
+    def with_mean(rows: Ints) -> Floats:
+        parts = np.array(statistic(rows))
+        return np.append(parts, parts[defined].mean())
+
+    low, high = interval(with_mean, people, n_resamples=N_RESAMPLES)
+    return [Estimate(*row) for row in np.c_[with_mean(every_row), low, high].tolist()]
