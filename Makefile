@@ -12,7 +12,7 @@ install: .venv/installed
 
 .venv/developing: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --upgrade pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,batch,tables]' --group dev
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,batch,tables,osc,lsl]' --group dev
 	touch $@
 
 run: .venv/installed

@@ -2,7 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
+import affect_corpora
 import risorius
+from risorius_training.corpora.affect_layouts import load_labelled
+from risorius_training.corpora.recordings import load_recordings
 from serving import running_server
 
 
@@ -24,3 +27,22 @@ def start_server():
     """`start_server(*flags, env={})` gives a service of the test's own."""
     with ExitStack() as stack:
         yield lambda *flags, **options: stack.enter_context(running_server(*flags, **options))
+
+
+@pytest.fixture(scope="session")
+def face_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("faces")
+
+
+@pytest.fixture(scope="session")
+def sewa(tmp_path_factory):
+    """Tests must leave it as it is."""
+    return affect_corpora.sewa(tmp_path_factory.mktemp("SEWA"))
+
+
+@pytest.fixture(scope="session")
+def observe(face_cache):
+    def recordings(path, **options):
+        return load_recordings(load_labelled(path), cache=face_cache, workers=1, **options)
+
+    return recordings

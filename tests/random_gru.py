@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 
-from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HOG_IDS
+from risorius.features import FRONT_END, HOG_IDS, N_MEASURES
 from risorius.temporal.network import AFFECT, CLASS_PREFIX, EXPRESSIONS
 from risorius_models.bundle import Bundle, Temporal
 from risorius_training.affect.export import to_onnx
@@ -43,7 +43,7 @@ def random_model(direction, targets=TARGETS, gain=2.0, **settings):
 
 def bundle_of(*models, encoder=None):
     temporal = {str(index): model for index, model in enumerate(models)}
-    return Bundle({}, np.zeros(DESCRIPTOR_SIZE), FRONT_END, encoder, temporal)
+    return Bundle({}, np.zeros(N_MEASURES), FRONT_END, encoder, temporal)
 
 
 def movement(times):

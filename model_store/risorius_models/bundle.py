@@ -12,80 +12,40 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import count, starmap, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from risorius_models.errors import ModelError
+from risorius_models.parts import Array, Convolution, Encoder, Regressor, Temporal, Vision, checked
+
+__all__ = [
+    "Bundle",
+    "BundleError",
+    "Encoder",
+    "Regressor",
+    "Temporal",
+    "check_destination",
+    "load_bundle",
+    "save_bundle",
+]
 
 FORMAT = "risorius-bundle"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Adds an encoder's `vision`. A bundle without one is still saved as format 1.
 DEFAULT_FOLDER = Path(__file__).with_name("default")
 
 _MANIFEST = "manifest.json"
+_CALIBRATION = ("calm", "top", "stand_in")
 _STAGING = ".saving-"
 _DATA_FILE = re.compile(r"(regressors|encoder|temporal)-[0-9a-f]{12}\.(npz|onnx)")
-
-Array = NDArray[Any]
 
 
 class BundleError(ModelError):
     """A bundle is missing, damaged or too new, or cannot be saved where asked."""
-
-
-@dataclass(frozen=True, eq=False)
-class Regressor:
-    """One target's kernel regressor over the features whose ids are `features`.
-
-    With z = projection @ ((x - mean) / scale) and k = weights * exp(-|z - references|^2), the
-    prediction is sum(k * labels) / sum(k).
-    """
-
-    features: Array  # (d,) int32; every other array is float32
-    mean: Array  # (d,)
-    scale: Array  # (d,)
-    projection: Array  # (r, d)
-    references: Array  # (n, r)
-    labels: Array  # (n,)
-    weights: Array  # (n,)
-
-    def __post_init__(self) -> None:
-        (r, d), n = np.shape(self.projection), len(self.labels)
-        shapes = [(d,), (d,), (d,), (r, d), (n, r), (n,), (n,)]
-        for part, shape in zip(fields(self), shapes, strict=True):
-            dtype = np.int32 if part.name == "features" else np.float32
-            array = _checked(part.name, getattr(self, part.name), shape, dtype)
-            object.__setattr__(self, part.name, array)
-        if n == 0 or (self.weights <= 0).any() or (self.scale <= 0).any():
-            raise ValueError("a regressor needs references, and weights and scales above zero")
-
-
-@dataclass(frozen=True, eq=False)
-class Encoder:
-    """A ReLU network over the descriptor, whose named outputs are the learned features."""
-
-    weights: tuple[Array, ...]  # each (inputs, outputs) float32
-    biases: tuple[Array, ...]
-    outputs: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        sizes = [*map(len, self.weights), len(self.outputs)]
-        layers = list(zip(self.weights, self.biases, sizes[:-1], sizes[1:], strict=True))
-        weights = tuple(_checked("weights", w, (i, o)) for w, _, i, o in layers)
-        biases = tuple(_checked("biases", b, (o,)) for _, b, _, o in layers)
-        object.__setattr__(self, "weights", weights)
-        object.__setattr__(self, "biases", biases)
-        object.__setattr__(self, "outputs", tuple(self.outputs))
-
-
-@dataclass(frozen=True)
-class Temporal:
-    onnx: bytes = field(repr=False)
-    settings: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +60,7 @@ class Bundle:
     card: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rest", _checked("rest", self.rest, (len(self.rest),)))
+        object.__setattr__(self, "rest", checked("rest", self.rest, (len(self.rest),)))
 
     @cached_property
     def id(self) -> str:
@@ -121,17 +81,6 @@ class Bundle:
             yield model.onnx
 
 
-def _checked(
-    name: str, values: ArrayLike, shape: tuple[int, ...], dtype: type = np.float32
-) -> Array:
-    array: Array = np.ascontiguousarray(values, dtype=dtype)
-    if array.shape != shape:
-        raise ValueError(f"{name} should have shape {shape}, got {array.shape}")
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} should be finite, got NaN or infinity")
-    return array
-
-
 def _regressor_arrays(bundle: Bundle) -> dict[str, Array]:
     # By position, since a target's name may be any text.
     return {"rest": bundle.rest} | {
@@ -142,11 +91,44 @@ def _regressor_arrays(bundle: Bundle) -> dict[str, Array]:
 
 
 def _encoder_arrays(encoder: Encoder | None) -> dict[str, Array]:
+    if encoder is None:
+        return {}
+    arrays = _layer_arrays(encoder, "")
+    if vision := encoder.vision:
+        arrays |= _layer_arrays(vision, "vision.")
+        arrays |= {f"vision.{name}": getattr(vision, name) for name in _CALIBRATION}
+        arrays |= {
+            f"vision.{index}.{part.name}": np.asarray(getattr(layer, part.name), np.float32)
+            for index, layer in enumerate(vision.convolutions)
+            for part in fields(layer)
+        }
+    return arrays
+
+
+def _layer_arrays(network: Encoder | Vision, prefix: str) -> dict[str, Array]:
     return {
-        f"{layer}.{part}": array
+        f"{prefix}{layer}.{part}": array
         for part in ("weights", "biases")
-        for layer, array in enumerate(getattr(encoder, part, ()))
+        for layer, array in enumerate(getattr(network, part))
     }
+
+
+def _encoder_of(arrays: dict[str, Array], outputs: list[str]) -> Encoder:
+    def series(pattern: str) -> tuple[Any, ...]:
+        return tuple(
+            arrays[name] for name in takewhile(arrays.__contains__, map(pattern.format, count()))
+        )
+
+    vision = None
+    if "vision.calm" in arrays:
+        parts = (series(f"vision.{{}}.{part.name}") for part in fields(Convolution))
+        vision = Vision(
+            tuple(starmap(Convolution, zip(*parts, strict=True))),
+            series("vision.{}.weights"),
+            series("vision.{}.biases"),
+            *(arrays[f"vision.{name}"] for name in _CALIBRATION),
+        )
+    return Encoder(series("{}.weights"), series("{}.biases"), tuple(outputs), vision)
 
 
 def _packed(arrays: dict[str, Array]) -> bytes:
@@ -172,7 +154,7 @@ def _files(bundle: Bundle) -> dict[str, bytes]:
 
     manifest = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if bundle.encoder and bundle.encoder.vision else 1,
         "id": bundle.id,
         "front_end": bundle.front_end,
         "targets": list(bundle.regressors),
@@ -239,8 +221,8 @@ def load_bundle(folder: str | PathLike[str] | None = None) -> Bundle:
     version = manifest.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise BundleError(
-            f"the bundle in {folder} has format {version}, and this release reads format "
-            f"{FORMAT_VERSION}; upgrade Risorius"
+            f"the bundle in {folder} has format {version}, and this release reads formats "
+            f"up to {FORMAT_VERSION}; upgrade Risorius"
         )
     try:
         return _assemble(folder, manifest)
@@ -279,21 +261,15 @@ def _assemble(folder: Path, manifest: dict[str, Any]) -> Bundle:
         with np.load(io.BytesIO(read(name)), allow_pickle=False) as arrays:
             return dict(arrays)
 
-    if manifest["format_version"] != FORMAT_VERSION:
+    if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise ValueError(f"there is no format {manifest['format_version']!r}")
     arrays = unpack(manifest["regressors"])
     regressors = {
         target: Regressor(*(arrays[f"{index}.{part.name}"] for part in fields(Regressor)))
         for index, target in enumerate(manifest["targets"])
     }
-    encoder = None
-    if entry := manifest["encoder"]:
-        layers = unpack(entry["file"])
-        weights, biases = (
-            tuple(layers[f"{layer}.{part}"] for layer in range(len(layers) // 2))
-            for part in ("weights", "biases")
-        )
-        encoder = Encoder(weights, biases, entry["outputs"])
+    entry = manifest["encoder"]
+    encoder = _encoder_of(unpack(entry["file"]), entry["outputs"]) if entry else None
     temporal = {
         name: Temporal(read(entry["file"]), entry["settings"])
         for name, entry in manifest["temporal"].items()

@@ -32,7 +32,7 @@ def network_path(name: str) -> Path:
     """The ONNX file of one of `NETWORK_NAMES`."""
     if name not in NETWORK_NAMES:
         raise ModelError(f"no network is called {name!r}; there are {', '.join(NETWORK_NAMES)}")
-    path = _converted_path(name)
+    path = converted_path(name)
     with _preparing:
         if not _is_intact(path):
             fetch_networks()
@@ -49,7 +49,7 @@ def fetch_networks(wheel: Path | None = None) -> None:
         originals = read_networks(wheel) if wheel else _kept_originals() or _download(folder)
         for name, original in originals.items():
             write_atomically(folder / f"{name}.tflite", original)
-            path, converted = _converted_path(name), convert(name, original)
+            path, converted = converted_path(name), convert(name, original)
             write_atomically(path.with_suffix(".sha256"), _checksum(converted))
             write_atomically(path, converted)
     except OSError as error:
@@ -66,7 +66,7 @@ def source_digest(folder: Path) -> str:
     return hashlib.sha256(sources).hexdigest()[:12]
 
 
-def _converted_path(name: str) -> Path:
+def converted_path(name: str) -> Path:
     converter = source_digest(Path(__file__).with_name("conversion"))
     return networks_folder() / f"{name}-{converter}.onnx"
 

@@ -4,7 +4,16 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
 
-Flag = Literal["too_small", "turned_away", "too_dark", "out_of_frame", "covered", "unfamiliar"]
+Flag = Literal[
+    "too_small",
+    "turned_away",
+    "too_dark",
+    "too_bright",
+    "blurred",
+    "out_of_frame",
+    "covered",
+    "unfamiliar",
+]
 
 
 class Pose(TypedDict):

@@ -5,8 +5,9 @@ from sklearn.metrics import balanced_accuracy_score
 from risorius_training.affect import analyses
 from risorius_training.affect.comparison import Entry
 from risorius_training.affect.inputs import APPEARANCE, SHAPE
+from risorius_training.affect.tables import score_sections
 from risorius_training.evaluation import metrics
-from risorius_training.evaluation.metrics import recalls, score_sections
+from risorius_training.evaluation.metrics import recalls
 from risorius_training.reports.sections import Section, write_report
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import root_mean_squared_error
 
-from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HOG, HOG_IDS
+from risorius.features import FRONT_END, HOG, HOG_IDS, N_MEASURES
 from risorius_models.bundle import Bundle, Encoder, load_bundle
 from risorius_training.aus import runs
 from risorius_training.aus.ablations import plan, run_ablations
@@ -84,8 +84,8 @@ def test_the_same_seed_gives_the_same_bundle_with_any_number_of_workers(syntheti
 
 
 def test_learned_features_bring_their_encoder_and_rest_is_the_resting_face(synthetic):
-    encoder = Encoder((np.eye(DESCRIPTOR_SIZE, 1, -HOG.start),), (np.zeros(1),), ("brow",))
-    base = Bundle({}, np.zeros(DESCRIPTOR_SIZE), FRONT_END, encoder, card={"licences": "CC BY"})
+    encoder = Encoder((np.eye(N_MEASURES, 1, -HOG.start),), (np.zeros(1),), ("brow",))
+    base = Bundle({}, np.zeros(N_MEASURES), FRONT_END, encoder, card={"licences": "CC BY"})
     dataset = synthetic({"A": 1, "B": 3})
     dataset = replace(dataset, corpus=dataset.corpus.only(["AU01"]))
     bundle = Trainer(dataset, base).bundle(replace(QUICK, features=("learned",)), {})

@@ -37,7 +37,7 @@ def test_exported_encoder_recovers_intensities_with_and_without_a_baseline():
     encoder = fit_encoder(lessons, steps=250, seed=0)
     truth = np.stack([table[name][1::2] for name in AUS], axis=1)
     rest = renders[0][::6].mean(axis=0)
-    for offset in (0, resting_offset(descriptors[::2], rest)):
+    for offset in (0, np.array([resting_offset(own, rest) for own in descriptors[::2]])):
         found = encode(encoder, descriptors[1::2] + offset)[:, : len(AUS)].clip(0)
         assert np.corrcoef(found.ravel(), truth.ravel())[0, 1] > 0.8
 

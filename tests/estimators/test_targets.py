@@ -3,7 +3,15 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HIDDEN, HOG, HOG_IDS, learned_ids
+from risorius.features import (
+    DESCRIPTOR_SIZE,
+    FRONT_END,
+    HIDDEN,
+    HOG,
+    HOG_IDS,
+    N_MEASURES,
+    learned_ids,
+)
 from risorius.pipeline.regression import Predictor
 from risorius_models.bundle import Bundle, Encoder
 from risorius_training.estimators import fit_regressor, predict
@@ -13,7 +21,7 @@ RNG = np.random.default_rng(0)
 DESCRIPTORS = RNG.normal(size=(500, DESCRIPTOR_SIZE)).astype(np.float16)
 LABELS = np.maximum(0, DESCRIPTORS[:, HOG.start + 9] + DESCRIPTORS[:, HIDDEN.start]).astype(float)
 PEOPLE = np.arange(500) // 50
-ENCODER = Encoder((np.eye(DESCRIPTOR_SIZE, 1, -HIDDEN.start),), (np.zeros(1),), ("hidden",))
+ENCODER = Encoder((np.eye(N_MEASURES, 1, -HIDDEN.start),), (np.zeros(1),), ("hidden",))
 
 
 def fit(**options):
@@ -44,7 +52,7 @@ def test_a_regressor_predicts_new_people_as_the_service_does():
     assert regressor.projection.any(axis=0).all()
     predictions = predict([regressor], DESCRIPTORS, ENCODER, np.arange(400, 500))[:, 0]
     assert np.corrcoef(predictions, LABELS[400:])[0, 1] > 0.95
-    served = Predictor(Bundle({"x": regressor}, np.zeros(DESCRIPTOR_SIZE), FRONT_END, ENCODER))
+    served = Predictor(Bundle({"x": regressor}, np.zeros(N_MEASURES), FRONT_END, ENCODER))
     expected = [served(row).values[0] for row in DESCRIPTORS[400:].astype(np.float32)]
     np.testing.assert_allclose(predictions, expected, atol=1e-3)
 

@@ -29,11 +29,12 @@ def test_points_that_meet_give_finite_triplets():
 
 
 def test_hog_and_learned_features_come_in_the_order_asked():
-    sizes = [(features.DESCRIPTOR_SIZE, 7), (7, 9), (9, 2)]
+    sizes = [(features.N_MEASURES, 7), (7, 9), (9, 2)]
     w = [rng.normal(size=size) / size[0] ** 0.5 for size in sizes]
     b = [rng.normal(size=size[1]) for size in sizes]
     encoder = Encoder(tuple(w), tuple(b), ("a", "b"))
-    learned = np.maximum((DESCRIPTORS @ w[0] + b[0]) @ w[1] + b[1], 0) @ w[2] + b[2]
+    measures = DESCRIPTORS[:, : features.N_MEASURES]
+    learned = np.maximum((measures @ w[0] + b[0]) @ w[1] + b[1], 0) @ w[2] + b[2]
     ids = [features.learned_ids(encoder)[1], features.HOG_IDS[40], features.learned_ids(encoder)[0]]
     expected = np.c_[learned[:, 1], DESCRIPTORS[:, features.HOG][:, 40], learned[:, 0]]
     values = features.compute_features(DESCRIPTORS, ids, encoder)

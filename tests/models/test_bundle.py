@@ -122,7 +122,7 @@ def test_a_failed_first_save_leaves_nothing(tmp_path, monkeypatch):
         (lambda f: next(f.glob("temporal-*")).unlink(), r"\.onnx is missing"),
         (lambda f: (f / "manifest.json").write_text('{"format'), "is not JSON"),
         (lambda f: (f / "manifest.json").unlink(), "has no manifest.json"),
-        (lambda f: edit_manifest(f, format_version=2), "has format 2.*upgrade"),
+        (lambda f: edit_manifest(f, format_version=3), "has format 3.*upgrade"),
         (lambda f: edit_manifest(f, targets=["AU01", "AU02"]), "no longer matches its id"),
         (lambda f: edit_manifest(f, targets=["a", "b", "c"]), "it lacks '2.features'"),
         (lambda f: edit_manifest(f, temporal=3), "is damaged"),

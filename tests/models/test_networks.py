@@ -57,7 +57,7 @@ def kept(real_folder, folder):
     """A folder that has been used before."""
     folder.mkdir()
     for name in NETWORK_NAMES:
-        stem = networks._converted_path(name).stem
+        stem = networks.converted_path(name).stem
         for file in (f"{name}.tflite", f"{stem}.onnx", f"{stem}.sha256"):
             shutil.copy(real_folder / file, folder)
     return folder

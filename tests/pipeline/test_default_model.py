@@ -8,6 +8,7 @@ import pytest
 from skimage.data import astronaut
 
 from portraits import scene
+from risorius.features import N_MEASURES
 
 RENDERS = Path(__file__).parents[1] / "data" / "renders"
 
@@ -104,6 +105,6 @@ def test_untrustworthy_face_is_flagged(face_of, flag, spoil):
 def test_face_far_from_every_reference_is_flagged(analyzer, smiling):
     stream = analyzer.stream()
     observation = stream.observe(smiling)
-    descriptor = observation.faces[0].descriptor
+    descriptor = observation.faces[0].descriptor[:N_MEASURES]
     descriptor += 3 * (descriptor - analyzer.bundle.rest)
     assert "unfamiliar" in stream.measure(observation)["faces"][0]["flags"]

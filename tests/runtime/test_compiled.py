@@ -1,14 +1,13 @@
 import dataclasses
 import logging
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import skimage.data
 
-from risorius.runtime.compiled import compiler, program
-from risorius.runtime.compiled.cache import cached_program, load_compiled
+from risorius.runtime.compiled import cache, compiler
+from risorius.runtime.compiled.cache import Blueprint, cached_program, load_compiled
 from risorius.runtime.compiled.program import (
     CompiledNetwork,
     Executable,
@@ -35,7 +34,7 @@ def inputs(name):
 def test_every_vector_width_agrees_with_onnxruntime(name, lanes, registers):
     # LLVM splits vectors that are too wide for this processor.
     target = dataclasses.replace(HOST, lanes=lanes, registers=registers)
-    compiled = compiler.compile_network(network_path(name), target)
+    compiled = compiler.compile_network(network_path(name).read_bytes(), target)
     ours = CompiledNetwork(Executable(compiled, target))
     reference = SessionNetwork(network_path(name))
     for image in inputs(name):
@@ -47,7 +46,10 @@ def test_every_vector_width_agrees_with_onnxruntime(name, lanes, registers):
 
 
 def test_a_result_does_not_depend_on_earlier_inputs():
-    mesh, (image, *others) = load_compiled(network_path("mesh"), HOST), inputs("mesh")
+    mesh, (image, *others) = (
+        load_compiled(Blueprint.of_file(network_path("mesh")), HOST),
+        inputs("mesh"),
+    )
     expected = mesh(image)["landmarks"].copy()
     for other in (*others, np.zeros_like(image), np.full_like(image, 255)):
         mesh(other)
@@ -55,7 +57,7 @@ def test_a_result_does_not_depend_on_earlier_inputs():
 
 
 def test_strided_input_is_read_correctly():
-    mesh, image = load_compiled(network_path("mesh"), HOST), inputs("mesh")[0]
+    mesh, image = load_compiled(Blueprint.of_file(network_path("mesh")), HOST), inputs("mesh")[0]
     expected = mesh(image)["landmarks"].copy()
     np.testing.assert_array_equal(mesh(np.asfortranarray(image))["landmarks"], expected)
 
@@ -65,12 +67,12 @@ def test_strided_input_is_read_correctly():
 )
 def test_wrong_input_is_refused(image):
     with pytest.raises(ValueError, match=r"expected uint8 \(1, 192, 192, 3\)"):
-        load_compiled(network_path("mesh"), HOST)(image)
+        load_compiled(Blueprint.of_file(network_path("mesh")), HOST)(image)
 
 
 def test_threads_do_not_disturb_each_other():
     def run(image):
-        mesh = load_compiled(network_path("mesh"), HOST)
+        mesh = load_compiled(Blueprint.of_file(network_path("mesh")), HOST)
         return [mesh(image)["hidden"].copy() for _ in range(15)]
 
     images = inputs("mesh")
@@ -80,7 +82,7 @@ def test_threads_do_not_disturb_each_other():
 
 @pytest.fixture
 def network(tmp_path):
-    return tmp_path / shutil.copy(network_path("detector_short"), tmp_path)
+    return Blueprint(tmp_path / "detector.onnx", network_path("detector_short").read_bytes)
 
 
 def test_program_is_compiled_once_and_again_when_damaged(network, monkeypatch):
@@ -88,7 +90,7 @@ def test_program_is_compiled_once_and_again_when_damaged(network, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(compiler, "compile_network")
         assert cached_program(network, HOST).code == first.code
-    (kept,) = network.parent.glob("*.program")
+    (kept,) = network.path.parent.glob("*.program")
     data = bytearray(kept.read_bytes())
     data[2000] ^= 0xFF
     kept.write_bytes(data)
@@ -100,7 +102,7 @@ def test_read_only_folder_compiles_in_memory(network, monkeypatch, caplog):
     def refuse(path, data):
         raise OSError(30, "Read-only file system")
 
-    monkeypatch.setattr(program, "write_atomically", refuse)
+    monkeypatch.setattr(cache, "write_atomically", refuse)
     with caplog.at_level(logging.WARNING):
         outputs = load_compiled(network, HOST)(inputs("detector_short")[0])
     assert outputs["scores"].max() > 0

@@ -11,9 +11,10 @@ from random_gru import (
     random_model,
 )
 from risorius.features import HOG_IDS
+from risorius.features.learned import fingerprint
 from risorius.temporal import EXPRESSIONS, TemporalModel
 from risorius.temporal.causal import CausalRun
-from risorius.temporal.network import Network, fingerprint
+from risorius.temporal.network import Network
 from risorius_models.bundle import BundleError, Encoder, Temporal
 
 

@@ -21,10 +21,13 @@ def fetch(
 
     Files go to the user's cache folder, or to RISORIUS_NETWORKS_DIR.
     """
+    from risorius.features.vision import blueprint
     from risorius.pipeline.analyzer import Analyzer
     from risorius.runtime import prepare_networks
+    from risorius_models.bundle import load_bundle
     from risorius_models.networks import networks_folder
 
-    prepare_networks(wheel)
+    encoder = load_bundle().encoder
+    prepare_networks(wheel, [blueprint(encoder.vision)] if encoder and encoder.vision else [])
     Analyzer().warm_up()  # numba keeps the kernels that this compiles.
     typer.echo(f"The face networks are ready in {networks_folder()}")

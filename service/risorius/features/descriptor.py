@@ -27,9 +27,11 @@ HOG = slice(SHAPE.stop, SHAPE.stop + N_PATCHES * PATCH_LENGTH)
 HIDDEN = slice(HOG.stop, HOG.stop + 2688)
 POSE = slice(HIDDEN.stop, HIDDEN.stop + 3)  # Yaw, pitch, roll, in degrees.
 CALIBRATED = POSE.stop  # How much of a baseline has been taken out, from 0 to 1.
-DESCRIPTOR_SIZE = CALIBRATED + 1
+N_MEASURES = CALIBRATED + 1  # All of the above, which is what baselines and a bundle's rest hold.
+PIXELS = slice(N_MEASURES, N_MEASURES + HEIGHT * WIDTH)  # The grey face with its eyes level.
+DESCRIPTOR_SIZE = PIXELS.stop
 
-_INNER_FACE = np.s_[HEIGHT // 4 : 3 * HEIGHT // 4, WIDTH // 4 : 3 * WIDTH // 4]
+INNER_FACE = np.s_[HEIGHT // 4 : 3 * HEIGHT // 4, WIDTH // 4 : 3 * WIDTH // 4]
 
 
 class Description(NamedTuple):
@@ -38,24 +40,38 @@ class Description(NamedTuple):
     brightness: float  # Mean grey level of the inner face, out of 255.
 
 
-def examine(image: Image, face: Face) -> Description:
+def examine(image: Image, face: Face, *, with_hog: bool = True) -> Description:
+    """Unless `with_hog`, that part is zeros, and `measures` can still make up for it."""
     descriptor = np.empty(DESCRIPTOR_SIZE, np.float32)
     yaw, pitch, roll, eye_span_px = normalise_pose(face.landmarks, descriptor[SHAPE])
     matrix, patches = alignment(face.landmarks)
     grey = aligned_face(image, matrix)
-    hog(grey, patches, descriptor[HOG])
+    if with_hog:
+        hog(grey, patches, descriptor[HOG])
+    else:
+        descriptor[HOG] = 0
     descriptor[HIDDEN] = face.hidden
-    descriptor[POSE.start :] = yaw, pitch, roll, 0
-    return Description(descriptor, eye_span_px, cv2.mean(grey[_INNER_FACE])[0])
+    descriptor[POSE.start : N_MEASURES] = yaw, pitch, roll, 0
+    descriptor[PIXELS] = grey.ravel()
+    return Description(descriptor, eye_span_px, cv2.mean(grey[INNER_FACE])[0])
 
 
 def describe(image: Image, face: Face) -> Floats:
     return examine(image, face).descriptor
 
 
+def measures(descriptor: Floats, landmarks: Floats) -> Floats:
+    """A descriptor without its pixels, and with its HOG in any case."""
+    kept = descriptor[:N_MEASURES].copy()
+    if not kept[HOG].any():
+        grey = descriptor[PIXELS].astype(np.uint8).reshape(HEIGHT, WIDTH)
+        hog(grey, alignment(landmarks)[1], kept[HOG])
+    return kept
+
+
 def resting_offset(resting: Floats, rest: Floats, strength: float = 1.0) -> Floats:
-    """What to add to a person's descriptors to turn their `resting` one into the usual `rest`."""
-    offset = np.asarray(strength * (rest - resting), np.float32)
-    offset[..., POSE] = 0
-    offset[..., CALIBRATED] = strength
+    """What to add to descriptors to turn a person's `resting` measures into the usual `rest`."""
+    offset = np.zeros(DESCRIPTOR_SIZE, np.float32)
+    offset[: POSE.start] = strength * (rest - resting)[: POSE.start]
+    offset[CALIBRATED] = strength
     return offset

@@ -1,17 +1,14 @@
-"""Learned features: the outputs of a bundle's small network over the descriptor."""
+"""Learned features: the outputs of a bundle's networks over the descriptor."""
 
+import hashlib
 import weakref
-from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from risorius.arrays import Floats
-from risorius.jit import kernel
-from risorius.runtime.compiled.targets import host_target
-from risorius.runtime.pages import on_huge_pages
+from risorius.features.dense import DenseLayers
+from risorius.features.descriptor import HOG, N_MEASURES, PIXELS
+from risorius.features.vision import VisionBranch, fits_pixels
 from risorius_models.bundle import Encoder
 
 # Names of the outputs that are served as they are, and not only as features.
@@ -20,61 +17,40 @@ LEAD = "_lead"  # After an AU's name: its left intensity less its right.
 GAZE = ("gaze_yaw", "gaze_pitch")
 COVERED = "covered"
 
-_packed: weakref.WeakKeyDictionary[Encoder, list[Floats]] = weakref.WeakKeyDictionary()
+_ready: weakref.WeakKeyDictionary[Encoder, tuple[DenseLayers, VisionBranch | None]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 def encode(encoder: Encoder, descriptors: Floats) -> Floats:
-    """(n, DESCRIPTOR_SIZE) to (n, len(encoder.outputs)).
-
-    The first layer, which costs most, only narrows the descriptor; it and the last are linear.
-    """
-    values = np.ascontiguousarray(descriptors, np.float32)
-    last = len(encoder.weights) - 1
-    if encoder not in _packed:
-        _packed[encoder] = [_pack(weights) for weights in encoder.weights]
-    for i, (weights, bias) in enumerate(zip(_packed[encoder], encoder.biases, strict=True)):
-        values = _dense(values, weights, bias, 0 < i < last)
+    """(n, DESCRIPTOR_SIZE) to (n, len(encoder.outputs))."""
+    if encoder not in _ready:
+        branch = VisionBranch(encoder.vision) if encoder.vision else None
+        _ready[encoder] = DenseLayers(encoder.weights, encoder.biases), branch
+    layers, vision = _ready[encoder]
+    descriptors = np.asarray(descriptors, np.float32)
+    if vision is None:
+        return layers(np.ascontiguousarray(descriptors[:, :N_MEASURES]))
+    values = layers(without_hog(descriptors))
+    values += vision(descriptors[:, PIXELS])
     return values
 
 
-def _pack(weights: Floats) -> Floats:
-    """A row for each output. Reading them is the whole cost, so float16 bits if that is exact."""
-    rows = np.ascontiguousarray(weights.T)
-    with np.errstate(over="ignore"):
-        halves = rows.astype(np.float16)
-    # Code for an older processor has no instruction that widens them.
-    for_this_processor = numba.config.CPU_NAME is None and numba.config.CPU_FEATURES is None
-    widens = host_target() and for_this_processor and numba.config.ENABLE_AVX
-    packed = halves.view(np.uint16) if widens and np.array_equal(halves, rows) else rows
-    return on_huge_pages(packed) if packed.nbytes > 1 << 20 else packed
+def without_hog(descriptors: Floats) -> Floats:
+    """The measures that an encoder with `vision` reads."""
+    return np.concatenate((descriptors[:, : HOG.start], descriptors[:, HOG.stop : N_MEASURES]), 1)
 
 
-@kernel
-def _dense(inputs: Floats, rows: Floats, bias: Floats, rectify: bool) -> Floats:
-    """inputs @ rows.T + bias. BLAS would wake a thread on every core for one input."""
-    out = np.empty((len(inputs), len(bias)), np.float32)
-    last = len(bias) - 1
-    for n in range(len(inputs)):
-        for j in range(0, len(bias), 4):  # Four outputs share each read of an input.
-            k, m, p = min(j + 1, last), min(j + 2, last), min(j + 3, last)
-            a, b, c, d = bias[j], bias[k], bias[m], bias[p]
-            for i in range(inputs.shape[1]):
-                x = inputs[n, i]
-                a += x * _widen(rows[j, i])
-                b += x * _widen(rows[k, i])
-                c += x * _widen(rows[m, i])
-                d += x * _widen(rows[p, i])
-            out[n, j], out[n, k], out[n, m], out[n, p] = a, b, c, d
-    return np.maximum(out, np.float32(0)) if rectify else out
+def fits_descriptor(encoder: Encoder) -> bool:
+    if encoder.vision is None:
+        return len(encoder.weights[0]) == N_MEASURES
+    n_read = N_MEASURES - (HOG.stop - HOG.start)
+    return len(encoder.weights[0]) == n_read and fits_pixels(encoder.vision)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _widen(typing: Any, weight: Any) -> Any:
-    """A float32 as it is, or the bits of a float16, a type that numba lacks, as a float32."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if weight == numba.float32:
-            return values[0]
-        return builder.fpext(builder.bitcast(values[0], ir.HalfType()), ir.FloatType())
-
-    return numba.float32(weight), generate
+def fingerprint(encoder: Encoder | None) -> str | None:
+    """Any retraining moves the biases, and they are quick to hash."""
+    if encoder is None:
+        return None
+    biases = encoder.biases + (encoder.vision.biases if encoder.vision else ())
+    return hashlib.sha256(np.concatenate(biases).tobytes()).hexdigest()[:12]

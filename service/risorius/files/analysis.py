@@ -14,7 +14,7 @@ from risorius.files.sources import Kind, Shot, Source, Span, read_source
 from risorius.options import Options
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.calibration import HindsightBaseline
+from risorius.pipeline.calibration import HindsightBaseline, MeanRest
 from risorius.pipeline.front_end import Observation
 from risorius.pipeline.hindsight import Hindsight
 from risorius.pipeline.regression import Predictor
@@ -102,22 +102,19 @@ def error_result(name: str, frame: int, timestamp: float, error: ClientError) ->
 def resting_baseline(analyzer: Analyzer, source: Source, span: Span) -> Baseline:
     """The baseline of a person who rests throughout a photo, a folder of photos or a clip."""
     stream = analyzer.stream()
-    total: Any = 0.0
-    count = 0
+    rest = MeanRest(analyzer.bundle)
     try:
         for shot in read_source(source, span):
             if source.kind == "photos":
-                descriptors = [analyzer.baseline(_picture(shot)).descriptor]
+                rest.add(analyzer.resting_face(_picture(shot)))
             else:
-                faces = stream.observe(_picture(shot), shot.timestamp).faces
-                descriptors = [face.descriptor for face in faces]
-            total = sum((descriptor.astype(float) for descriptor in descriptors), total)
-            count += len(descriptors)
+                for face in stream.observe(_picture(shot), shot.timestamp).faces:
+                    rest.add(face)
     except ClientError as error:
         raise BadBaseline(f"{source.name}: {error}") from None
-    if not count:
+    if not rest.count:
         raise BadBaseline(f"{source.name}: no face was found to take a baseline from")
-    return Baseline(total / count, count)
+    return rest.baseline()
 
 
 def _picture(shot: Shot) -> Image | bytes:
@@ -181,7 +178,7 @@ def _rests(
             if not face.flags:
                 if face.id not in learners:
                     learners[face.id] = HindsightBaseline(analyzer.bundle, predictor)
-                learners[face.id].add(face.descriptor)
+                learners[face.id].add(face)
     found = {face_id: learner.result() for face_id, learner in learners.items()}
     return {face_id: baseline for face_id, baseline in found.items() if baseline}
 

@@ -12,7 +12,8 @@ from risorius.errors import BadBaseline, BadOption
 from risorius.faces import FaceFinder
 from risorius.options import Options
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.front_end import Picture
+from risorius.pipeline.calibration import MeanRest
+from risorius.pipeline.front_end import Picture, SeenFace
 from risorius.pipeline.model import Model
 from risorius.pipeline.stream import Stream
 from risorius.results import Result
@@ -67,6 +68,11 @@ class Analyzer:
 
     def baseline(self, picture: Picture) -> Baseline:
         """The baseline of the largest face in a resting photo."""
+        rest = MeanRest(self.bundle)
+        rest.add(self.resting_face(picture))
+        return rest.baseline()
+
+    def resting_face(self, picture: Picture) -> SeenFace:
         stream = self.stream()
         if not stream.observe(picture).faces:
             raise BadBaseline("no face was found in the resting photo")
@@ -74,7 +80,7 @@ class Analyzer:
         faces = stream.observe(picture).faces
         if not faces:
             raise BadBaseline("the face in the resting photo is too unclear to follow")
-        return Baseline(faces[0].descriptor, 1)
+        return faces[0]
 
     def info(self) -> dict[str, Any]:
         return {
@@ -92,3 +98,4 @@ class Analyzer:
         stream = self.stream(outputs=self.outputs)
         for picture in (image, image, np.zeros_like(image)):
             stream.process(picture)
+        self.baseline(image)

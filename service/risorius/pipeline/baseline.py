@@ -11,7 +11,8 @@ import numpy as np
 
 from risorius.arrays import Floats
 from risorius.errors import BadBaseline
-from risorius.features import DESCRIPTOR_SIZE, FRONT_END
+from risorius.features import FRONT_END, N_MEASURES
+from risorius_models.atomic import write_atomically
 
 FORMAT = "risorius-baseline"
 FORMAT_VERSION = 1
@@ -19,23 +20,28 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """The mean descriptor of `frames` resting frames, rounded as it will be saved."""
+    """The mean measures of `frames` resting frames, rounded as they will be saved.
+
+    `readings` are the mean outputs of an encoder with vision, by its fingerprint.
+    """
 
     descriptor: Floats = field(repr=False)
     frames: int
+    readings: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        rounded = self.descriptor.astype(np.float16).astype(np.float32)
-        object.__setattr__(self, "descriptor", rounded)
+        object.__setattr__(self, "descriptor", _rounded(self.descriptor[:N_MEASURES]))
+        object.__setattr__(self, "readings", {k: _rounded(v) for k, v in self.readings.items()})
 
     def to_dict(self) -> dict[str, Any]:
+        readings = {encoder: _encode(values) for encoder, values in self.readings.items()}
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "front_end": FRONT_END,
             "frames": self.frames,
-            "descriptor": base64.b64encode(self.descriptor.astype("<f2").tobytes()).decode(),
-        }
+            "descriptor": _encode(self.descriptor),
+        } | ({"readings": readings} if readings else {})
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
@@ -49,10 +55,15 @@ class Baseline:
         frames = saved.get("frames")
         if not isinstance(frames, int) or frames < 1:
             raise BadBaseline(f"the baseline's frames should be a count, got {frames!r}")
-        return cls(_decode(saved.get("descriptor")), frames)
+        descriptor, readings = _decode(saved.get("descriptor")), saved.get("readings", {})
+        if len(descriptor) != N_MEASURES:
+            raise BadBaseline(f"the baseline is damaged: expected {N_MEASURES} measures")
+        if not isinstance(readings, dict):
+            raise BadBaseline("the baseline is damaged: its readings should be a JSON object")
+        return cls(descriptor, frames, {key: _decode(text) for key, text in readings.items()})
 
     def save(self, path: str | PathLike[str]) -> None:
-        Path(path).write_text(json.dumps(self.to_dict(), indent=2) + "\n")
+        write_atomically(Path(path), (json.dumps(self.to_dict(), indent=2) + "\n").encode())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -63,13 +74,19 @@ class Baseline:
         return cls.from_dict(saved)
 
 
+def _rounded(values: Floats) -> Floats:
+    return values.astype(np.float16).astype(np.float32)
+
+
+def _encode(values: Floats) -> str:
+    return base64.b64encode(values.astype("<f2").tobytes()).decode()
+
+
 def _decode(text: Any) -> Floats:
     try:
-        descriptor = np.frombuffer(base64.b64decode(text, validate=True), "<f2")
+        values = np.frombuffer(base64.b64decode(text, validate=True), "<f2")
     except (TypeError, ValueError) as error:
-        raise BadBaseline(f"the baseline's descriptor is damaged: {error}") from None
-    if len(descriptor) != DESCRIPTOR_SIZE or not np.isfinite(descriptor).all():
-        raise BadBaseline(
-            f"the baseline's descriptor is damaged: expected {DESCRIPTOR_SIZE} finite numbers"
-        )
-    return descriptor
+        raise BadBaseline(f"the baseline is damaged: {error}") from None
+    if not np.isfinite(values).all():
+        raise BadBaseline("the baseline is damaged: expected finite numbers")
+    return values

@@ -36,9 +36,8 @@ class FaceState:
     def measure(self, face: SeenFace, timestamp: float) -> FaceResult:
         model = self._model
         if not face.flags:
-            self.calibration.learn(face.descriptor, timestamp)
-        descriptor = self.calibration.apply(face.descriptor)
-        prediction = model.predictor(descriptor)
+            self.calibration.learn(face, timestamp)
+        prediction = model.predictor(face.descriptor, self.calibration.correction)
         aus = self._steady("aus", prediction.values, timestamp)
         yaw, pitch, roll = _plain(face.descriptor[POSE], 1)
         result: FaceResult = {
@@ -48,14 +47,13 @@ class FaceState:
             "pose": {"yaw": yaw, "pitch": pitch, "roll": roll},
             "aus": dict(zip(model.targets, _plain(aus, 3), strict=True)),
             "calibrated": self.calibration.baseline is not None,
-            "flags": face.flags + model_flags(prediction, model.covered_at),
+            "flags": face.flags + model_flags(prediction, model.flags_at),
         }
         if self._options.outputs:
             self._add_outputs(result, face, prediction.learned, aus, timestamp)
         if self._temporal and model.temporal:
-            raw, learned = face.descriptor[None], prediction.learned[None]
-            if descriptor is not face.descriptor:  # The temporal model knows no calibration.
-                learned = learned_features(model.bundle.encoder, raw)
+            raw, known = face.descriptor[None], prediction.uncalibrated  # It knows no calibration.
+            learned = learned_features(model.bundle.encoder, raw) if known is None else known[None]
             values = select(raw, learned, model.temporal.features, TRIPLETS)[0]
             result.update(self._temporal.step(values, timestamp))  # type: ignore[typeddict-item]
         return result

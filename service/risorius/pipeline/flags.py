@@ -11,8 +11,10 @@ MIN_EYE_SPAN_PX = 20
 MAX_YAW_DEG = 40
 MAX_PITCH_DEG = 30
 MIN_BRIGHTNESS = 20
-MAX_COVERED = 0.5
 MAX_SQUARED_DISTANCE = 9.0
+# Raised when the encoder's output of the same name passes the limit.
+LEARNED_FLAGS: tuple[Flag, ...] = ("too_bright", "blurred", "covered")
+LEARNED_LIMIT = 0.5
 
 
 def picture_flags(image: Image, face: Face, description: Description) -> list[Flag]:
@@ -29,10 +31,8 @@ def picture_flags(image: Image, face: Face, description: Description) -> list[Fl
     return flags
 
 
-def model_flags(prediction: Prediction, covered_at: int | None) -> list[Flag]:
-    flags: list[Flag] = []
-    if covered_at is not None and prediction.learned[covered_at] > MAX_COVERED:
-        flags.append("covered")
+def model_flags(prediction: Prediction, flags_at: dict[Flag, int]) -> list[Flag]:
+    flags = [flag for flag, at in flags_at.items() if prediction.learned[at] > LEARNED_LIMIT]
     if prediction.distances.max() > MAX_SQUARED_DISTANCE:
         flags.append("unfamiliar")
     return flags

@@ -38,7 +38,13 @@ class Observation:
 
 
 def observe(
-    tracker: Tracker, picture: Picture, frame: int, timestamp: float, max_pixels: int = MAX_PIXELS
+    tracker: Tracker,
+    picture: Picture,
+    frame: int,
+    timestamp: float,
+    max_pixels: int = MAX_PIXELS,
+    *,
+    with_hog: bool = True,
 ) -> Observation:
     decoding_s = 0.0
     started = perf_counter()
@@ -50,7 +56,7 @@ def observe(
         if shrink == 1 or all(face.box.side >= MIN_FACE_SIDE for face in found):
             break
     tracked = perf_counter()
-    faces = [_see(image, face, shrink) for face in found]
+    faces = [_see(image, face, shrink, with_hog) for face in found]
     stages_s = decoding_s, tracked - started - decoding_s, perf_counter() - tracked
     size = image.shape[1] * shrink, image.shape[0] * shrink
     return Observation(frame, timestamp, faces, tracker.remembered, stages_s, size)
@@ -68,8 +74,8 @@ def _as_image(picture: Picture, tracker: Tracker, max_pixels: int) -> tuple[Imag
     return np.ascontiguousarray(picture), 1
 
 
-def _see(image: Image, face: Face, shrink: int) -> SeenFace:
-    description = examine(image, face)
+def _see(image: Image, face: Face, shrink: int, with_hog: bool) -> SeenFace:
+    description = examine(image, face, with_hog=with_hog)
     full_size = face if shrink == 1 else rescaled(face, shrink)
     return SeenFace(
         face.id,

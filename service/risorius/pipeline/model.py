@@ -1,7 +1,9 @@
 """A bundle made ready to run."""
 
-from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEAD
+from risorius.features import HOG_IDS
+from risorius.features.learned import COEFFICIENT, GAZE, LEAD
 from risorius.options import OUTPUTS, Output
+from risorius.pipeline.flags import LEARNED_FLAGS
 from risorius.pipeline.regression import Predictor
 from risorius.temporal import TemporalModel
 from risorius_models.bundle import Bundle
@@ -15,8 +17,13 @@ class Model:
         self.targets = tuple(bundle.regressors)
         self.predictor = Predictor(bundle)
         self.temporal = TemporalModel.of(bundle)
+        selected = [regressor.features for regressor in bundle.regressors.values()]
+        selected += [model.settings.get("features", ()) for model in bundle.temporal.values()]
+        self.reads_hog = bool(bundle.encoder and not bundle.encoder.vision) or any(
+            feature in HOG_IDS for features in selected for feature in map(int, features)
+        )
         at = {name: i for i, name in enumerate(bundle.encoder.outputs if bundle.encoder else ())}
-        self.covered_at = at.get(COVERED)
+        self.flags_at = {flag: at[flag] for flag in LEARNED_FLAGS if flag in at}
         self.gaze_at = [at[name] for name in GAZE if name in at]
         self.sided = [name for name in self.targets if name + LEAD in at]
         self.sided_targets = [self.targets.index(name) for name in self.sided]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from risorius.arrays import Floats, Ints
-from risorius.features import DESCRIPTOR_SIZE, FRONT_END, learned_ids
+from risorius.features import FRONT_END, N_MEASURES, learned_ids
 from risorius.features.candidates import learned_features, select
+from risorius.features.learned import fits_descriptor
 from risorius.features.triplets import TRIPLETS
 from risorius.jit import kernel
 from risorius_models.bundle import Bundle, BundleError
@@ -16,6 +17,15 @@ class Prediction(NamedTuple):
     values: Floats  # (n_targets,)
     distances: Floats  # Squared, to each target's nearest reference.
     learned: Floats  # The encoder's outputs.
+    uncalibrated: Floats | None  # The same without a correction, if they were had on the way.
+
+
+class Correction(NamedTuple):
+    """What calibration does to one person's faces."""
+
+    offset: Floats  # Added to the descriptor.
+    gain: Floats | float = 1.0  # With `bias`, applied to the outputs of an encoder with vision.
+    bias: Floats | float = 0.0
 
 
 class Predictor:
@@ -33,13 +43,22 @@ class Predictor:
             [_table(r.references, r.labels, r.weights).ravel() for r in regressors]
         )
 
-    def __call__(self, descriptor: Floats) -> Prediction:
-        learned = learned_features(self._encoder, descriptor[None])
-        features = select(descriptor[None], learned, self._features, TRIPLETS)[0]
+    def __call__(self, descriptor: Floats, correction: Correction | None = None) -> Prediction:
+        seen = descriptor[None]
+        shifted = seen if correction is None else seen + correction.offset
+        uncalibrated = None
+        if correction and self._encoder and not self._encoder.vision:
+            learned = learned_features(self._encoder, shifted)
+        else:
+            learned = learned_features(self._encoder, seen)
+            uncalibrated = learned[0]
+            if correction:
+                learned = learned * correction.gain + correction.bias
+        features = select(shifted, learned, self._features, TRIPLETS)[0]
         values, distances = _predict_all(
             features - self._mean, self._sizes, self._projections, self._tables
         )
-        return Prediction(values, distances, learned[0])
+        return Prediction(values, distances, learned[0], uncalibrated)
 
 
 def _check_fits(bundle: Bundle) -> None:
@@ -48,10 +67,12 @@ def _check_fits(bundle: Bundle) -> None:
             f"the bundle was trained on front end {bundle.front_end!r}; this one is {FRONT_END!r}"
         )
     known = learned_ids(bundle.encoder).stop
-    inputs = {len(bundle.rest), *([len(bundle.encoder.weights[0])] if bundle.encoder else [])}
     features = [r.features for r in bundle.regressors.values()]
-    if not features or inputs != {DESCRIPTOR_SIZE}:
-        raise BundleError(f"a bundle needs targets, and descriptors of {DESCRIPTOR_SIZE} values")
+    fits = len(bundle.rest) == N_MEASURES and (
+        not bundle.encoder or fits_descriptor(bundle.encoder)
+    )
+    if not features or not fits:
+        raise BundleError(f"a bundle needs targets, and descriptors of {N_MEASURES} measures")
     if any(((ids < 0) | (ids >= known)).any() for ids in features):
         raise BundleError(f"the bundle selects features outside 0 to {known - 1}")
 

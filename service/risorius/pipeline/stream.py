@@ -42,7 +42,14 @@ class Stream:
         frame = self._n_frames
         self._n_frames += 1
         timestamp = self._now() if timestamp is None else self._checked(timestamp)
-        observation = observe(self._tracker, picture, frame, timestamp, self._max_pixels)
+        observation = observe(
+            self._tracker,
+            picture,
+            frame,
+            timestamp,
+            self._max_pixels,
+            with_hog=self._model.reads_hog,
+        )
         self._timestamp = timestamp
         return observation
 
@@ -110,7 +117,7 @@ class Stream:
             if baseline := self._baselines.get(face.id, self._baselines.get(None)):
                 state.calibration.use(baseline)
         if timestamp <= self._marking_until:
-            state.calibration.mark(face.descriptor)
+            state.calibration.mark(face)
         return state.measure(face, timestamp)
 
     def _need_calibration(self) -> None:

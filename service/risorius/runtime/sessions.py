@@ -29,8 +29,8 @@ def open_session(model: Path | str | bytes, *, providers: Sequence[str] = (CPU_P
 
 
 class SessionNetwork:
-    def __init__(self, path: Path, provider: str = CPU_PROVIDER) -> None:
-        self._session = open_session(path, providers=[provider])
+    def __init__(self, model: Path | bytes, provider: str = CPU_PROVIDER) -> None:
+        self._session = open_session(model, providers=[provider])
         self._input = self._session.get_inputs()[0].name
         self._outputs = [output.name for output in self._session.get_outputs()]
 

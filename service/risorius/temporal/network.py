@@ -6,7 +6,6 @@ longer than `window` slots, the length it was trained on, so nothing can drift: 
 by half, and their outputs fade into each other.
 """
 
-import hashlib
 import sys
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -16,8 +15,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from risorius.arrays import Floats
+from risorius.features.learned import fingerprint
 from risorius.runtime import open_session
-from risorius_models.bundle import Bundle, BundleError, Encoder, Temporal
+from risorius_models.bundle import Bundle, BundleError, Temporal
 
 AFFECT = ("valence", "arousal")
 EXPRESSIONS = ("neutral", "anger", "disgust", "fear", "happiness", "sadness", "surprise")
@@ -47,13 +47,6 @@ class TemporalSettings(BaseModel):
             elif target.startswith(CLASS_PREFIX):
                 heads.setdefault("expression", {})[target.removeprefix(CLASS_PREFIX)] = column
         return {output: columns for output, columns in heads.items() if output in self.served}
-
-
-def fingerprint(encoder: Encoder | None) -> str | None:
-    """Any retraining moves the biases, and they are quick to hash."""
-    if encoder is None:
-        return None
-    return hashlib.sha256(np.concatenate(encoder.biases).tobytes()).hexdigest()[:12]
 
 
 class Network:

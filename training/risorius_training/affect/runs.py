@@ -9,7 +9,8 @@ from typing import Any, get_args
 import numpy as np
 
 from risorius.errors import BadOption
-from risorius.temporal.network import AFFECT, Direction, Network, fingerprint
+from risorius.features.learned import fingerprint
+from risorius.temporal.network import AFFECT, Direction, Network
 from risorius_models.atomic import publish, staging
 from risorius_models.bundle import Bundle, Temporal
 from risorius_training.affect import analyses

@@ -9,7 +9,14 @@ from joblib import cpu_count
 
 from risorius.arrays import Floats
 from risorius.errors import BadOption
-from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HOG_IDS, TRIPLET_IDS, learned_ids
+from risorius.features import (
+    DESCRIPTOR_SIZE,
+    FRONT_END,
+    HOG_IDS,
+    N_MEASURES,
+    TRIPLET_IDS,
+    learned_ids,
+)
 from risorius_models.bundle import Bundle, Encoder, Regressor
 from risorius_training.aus.presets import Preset
 from risorius_training.corpora import CorpusError
@@ -116,7 +123,7 @@ class Trainer:
         for person in (names := np.unique(people[calm])):
             rows = np.flatnonzero(calm & (people == person))
             total += self.dataset.descriptors[rows[:: 1 + len(rows) // _REST_FRAMES]].mean(axis=0)
-        return total / len(names)
+        return total[:N_MEASURES] / len(names)
 
 
 def with_varying_targets(dataset: Dataset) -> Dataset:

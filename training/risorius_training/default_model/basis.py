@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from risorius.arrays import Floats
-from risorius.features import DESCRIPTOR_SIZE, HIDDEN, HOG, POSE, SHAPE
+from risorius.features import HIDDEN, HOG, N_MEASURES, POSE, SHAPE
 
 _AXES = [(SHAPE, 128), (HOG, 640), (HIDDEN, 512)]
 # The pose and the strength of calibration follow the blocks, only scaled.
 _CONTEXT = (
-    slice(POSE.start, DESCRIPTOR_SIZE),
+    slice(POSE.start, N_MEASURES),
     np.diag([1 / 15, 1 / 15, 1 / 15, 1]).astype(np.float32),
 )
 N_CONTEXT = 4
@@ -41,7 +41,7 @@ class Basis:
     def fold(self, weights: Floats) -> Floats:
         """Weights over the axes, as weights over the centred descriptor."""
         spans = [*self.spans, slice(-N_CONTEXT, None)]
-        folded = np.zeros((len(self.mean), weights.shape[1]), np.float32)
+        folded = np.zeros((N_MEASURES, weights.shape[1]), np.float32)
         for (columns, axes), span in zip((*self.blocks, _CONTEXT), spans, strict=True):
             folded[columns] = axes @ weights[span]
         return folded

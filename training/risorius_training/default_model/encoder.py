@@ -131,5 +131,5 @@ def _export(layers: Layers, lessons: Lessons) -> Encoder:
     biases[-1] = biases[-1] * lessons.units
     # Half precision halves what a frame must read. The mean is taken out after the rounding.
     rounded = tuple(w.astype(np.float16).astype(np.float32) for w in weights)
-    biases[0] = biases[0] - lessons.basis.mean @ rounded[0]
+    biases[0] = biases[0] - lessons.basis.mean[: len(rounded[0])] @ rounded[0]
     return Encoder(rounded, tuple(biases), tuple(lessons.outputs))

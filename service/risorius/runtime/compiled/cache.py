@@ -3,8 +3,11 @@
 import logging
 import threading
 import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -18,17 +21,29 @@ _logger = logging.getLogger(__name__)
 _linking = threading.Lock()
 
 
-def cached_program(network: Path, target: Target) -> Program:
-    """Read the program from beside the ONNX file, or compile it and keep it there if we may."""
+@dataclass(frozen=True)
+class Blueprint:
+    """An ONNX graph. Its programs lie beside `path`, whose name changes whenever the graph does."""
+
+    path: Path
+    onnx: Callable[[], bytes] = field(compare=False)
+
+    @classmethod
+    def of_file(cls, path: Path) -> Self:
+        return cls(path, path.read_bytes)
+
+
+def cached_program(network: Blueprint, target: Target) -> Program:
+    """Read the program, or compile it and keep it if we may."""
     version = f"{source_digest(Path(__file__).parent)}-{llvmlite.__version__}"
     machine = f"{llvm.get_process_triple()}-{target.cpu}"
-    path = network.with_name(f"{network.stem}-{version}-{machine}.program")
+    path = network.path.with_name(f"{network.path.stem}-{version}-{machine}.program")
     try:
         return Program.read(path)
     except (OSError, zipfile.BadZipFile, KeyError):
         from risorius.runtime.compiled.compiler import compile_network  # Slow to import.
 
-    program = compile_network(network, target)
+    program = compile_network(network.onnx(), target)
     try:
         write_atomically(path, program.to_bytes())
     except OSError as error:
@@ -36,11 +51,11 @@ def cached_program(network: Path, target: Target) -> Program:
     return program
 
 
-def load_compiled(network: Path, target: Target) -> CompiledNetwork:
+def load_compiled(network: Blueprint, target: Target) -> CompiledNetwork:
     with _linking:
         return CompiledNetwork(_executable(network, target))
 
 
 @cache
-def _executable(network: Path, target: Target) -> Executable:
+def _executable(network: Blueprint, target: Target) -> Executable:
     return Executable(cached_program(network, target), target)

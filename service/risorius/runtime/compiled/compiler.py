@@ -1,7 +1,6 @@
-"""From an ONNX file to a Program."""
+"""From an ONNX graph to a Program."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -18,8 +17,8 @@ from risorius.runtime.compiled.targets import Target
 _CACHE_LINE_BYTES = 64
 
 
-def compile_network(path: Path, target: Target) -> Program:
-    lowering = Lowering(onnx.load(path), target)
+def compile_network(graph: bytes, target: Target) -> Program:
+    lowering = Lowering(onnx.load_from_string(graph), target)
     memory = lowering.memory
     outputs = {name: (memory.pin(step), shape) for name, (step, shape) in lowering.outputs.items()}
     steps = depth_first(step for step, _ in lowering.outputs.values())

@@ -12,6 +12,8 @@ const FLAG_NAMES = {
   too_small: "Face too small",
   turned_away: "Turned too far",
   too_dark: "Too dark",
+  too_bright: "Too bright",
+  blurred: "Blurred",
   out_of_frame: "Partly out of frame",
   covered: "Face covered",
   unfamiliar: "Unlike the training faces",
