@@ -1,6 +1,5 @@
 """`risorius-train affect`: the temporal model, its comparisons and its analyses."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from risorius_training.affect.fitting import Recipe
     from risorius_training.affect.inputs import Input
     from risorius_training.corpora import Corpus
-    from risorius_training.reports.sections import Section
 
 app = make_app("Valence, arousal, expression classes and AUs from a GRU (Tellamekala 2023).")
 
@@ -25,7 +23,6 @@ _INPUT_HELP = (
     "coefficients, appearance, learned, vectors:FOLDER, onnx:SETTINGS.json, or "
     "3ddfa:, resnet: or emofan: and an ONNX file."
 )
-Data = Annotated[Path, typer.Option(help="The folder that holds the public sets.")]
 Inputs = Annotated[
     list[str] | None,
     typer.Option(
@@ -126,7 +123,7 @@ def compare(
         *study.corpus.notes,
         f"Model {bundle.id}; {study.recipe}; steps of {study.step_s:g} s; seed {seed}.",
     ]
-    _report(output, f"Inputs compared on {labelled.layout}", notes, sections)
+    shared.report(output, f"Inputs compared on {labelled.layout}", notes, sections)
 
 
 @app.command()
@@ -206,7 +203,7 @@ def correspondence(
         study = _observe(labelled, None, delay_s, 0, cache, workers)
         sections = runs.measured_correspondence(study, bundle)
         notes = [*study.corpus.notes, f"The AUs are measured by the model {bundle.id}."]
-    _report(output, f"AUs and expression in {labelled.layout}", notes, sections)
+    shared.report(output, f"AUs and expression in {labelled.layout}", notes, sections)
 
 
 @app.command()
@@ -234,46 +231,7 @@ def neighbours(
     runs.need_labels(labelled, ["expression"])
     study = _observe(labelled, None, None, seed, cache, workers)
     sections = runs.neighbours(study, sources, max_frames)
-    _report(output, f"Classes in {labelled.layout}", study.corpus.notes, sections)
-
-
-@app.command()
-def default(
-    data: Data,
-    work: Annotated[Path, typer.Option(help="The work folder of `risorius-train default`.")],
-    output: shared.Output,
-    model: shared.Model = None,
-    seed: shared.Seed = 0,
-    cache: shared.Cache = None,
-    workers: shared.Workers = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
-    """Train the default `expression` and `affect`, and write a copy of a bundle with them."""
-    from risorius_models.bundle import save_bundle
-    from risorius_training.default_model.affect import add_default_networks
-
-    bundle = _begin(output, overwrite, model, with_bundle=True)
-    bundle = add_default_networks(bundle, data, work, seed=seed, cache=cache, workers=workers)
-    save_bundle(bundle, output)
-    typer.echo(f"Wrote the model {bundle.id} to {output}")
-
-
-@app.command()
-def score(
-    data: Data,
-    output: shared.Output,
-    model: shared.Model = None,
-    cache: shared.Cache = None,
-    workers: shared.Workers = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
-    """Score `expression` and `affect` on PEDFE, FER+, London and DiffusionFER."""
-    from risorius.pipeline.analyzer import Analyzer
-    from risorius_training.evaluation.public import affect as scoring
-
-    bundle = _begin(output, overwrite, model)
-    sections = scoring.score(Analyzer(bundle), data, cache=cache, workers=workers)
-    _report(output, "Expression and affect", [f"Model {bundle.id}."], sections)
+    shared.report(output, f"Classes in {labelled.layout}", study.corpus.notes, sections)
 
 
 def _begin(
@@ -335,17 +293,3 @@ def _observe(
         typer.echo(f"note: {note}")
     step_s = step_s or usual_step_s(recordings)
     return Study(replace(corpus, notes=notes), recordings, recipe or Recipe(), step_s, seed, cache)
-
-
-def _report(folder: Path, title: str, notes: Sequence[str], found: Iterable["Section"]) -> None:
-    from risorius_training.reports.sections import write_report
-
-    sections = list(found)
-    write_report(folder, title, notes, sections)
-    for section in sections:
-        lines = [section.header, *section.texts()]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        typer.echo(f"\n{section.title}. {section.note}")
-        for line in lines:
-            typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
-    typer.echo(f"\nThe report is {folder / 'report.html'}")

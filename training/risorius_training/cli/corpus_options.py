@@ -1,5 +1,6 @@
 """What the commands that read a labelled corpus have in common."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from risorius_models.bundle import Bundle
     from risorius_training.corpora import Corpus
     from risorius_training.corpora.dataset import Dataset
+    from risorius_training.reports.sections import Section
 
 CorpusPath = Annotated[
     Path, typer.Argument(metavar="CORPUS", help="A corpus's folder, or a manifest (CSV).")
@@ -87,3 +89,17 @@ def _print_table(title: str, header: list[str], rows: list[tuple[str, list[Any]]
     typer.echo()
     for name, cells in lines:
         typer.echo(name.ljust(width) + "".join(cell.rjust(10) for cell in cells))
+
+
+def report(folder: Path, title: str, notes: Sequence[str], found: Iterable["Section"]) -> None:
+    from risorius_training.reports.sections import write_report
+
+    sections = list(found)
+    write_report(folder, title, notes, sections)
+    for section in sections:
+        lines = [section.header, *section.texts()]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        typer.echo(f"\n{section.title}. {section.note}")
+        for line in lines:
+            typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+    typer.echo(f"\nThe report is {folder / 'report.html'}")
