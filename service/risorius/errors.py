@@ -46,6 +46,10 @@ class BadBaseline(ClientError):
     code = "bad_baseline"
 
 
+class BadSheet(ClientError):
+    code = "bad_sheet"
+
+
 class MissingExtra(RisoriusError, ImportError):
     code = "missing_extra"
 

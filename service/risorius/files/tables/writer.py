@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 from risorius.errors import needs_extra
 from risorius.files.analysis import FileResult
+from risorius.files.sheets import as_text
 from risorius.files.tables.columns import Columns, Layout, Row
 from risorius.files.tables.formats import Format
 from risorius.files.tables.openface import OpenFaceColumns
@@ -16,7 +17,6 @@ from risorius.options import Options
 from risorius.pipeline.model import Model
 
 _CELLS_A_ROW_GROUP = 400_000
-_FORMULA_STARTS = tuple("=+-@\t\r ")
 
 
 class Table:
@@ -66,9 +66,7 @@ class Table:
             for count, result in enumerate(results):
                 if not count:
                     writer.writerow(style(list(self._layout.columns)))
-                if result["source"].startswith(_FORMULA_STARTS):
-                    # The same file, named so that no spreadsheet takes it for a formula.
-                    result = {**result, "source": "./" + result["source"]}
+                result = {**result, "source": as_text(result["source"], is_path=True)}
                 writer.writerows(map(style, self._layout.rows(result)))
         finally:
             text.detach()
