@@ -1,5 +1,6 @@
 """What a caller may ask of the analysis, the same for every interface."""
 
+import re
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -8,7 +9,21 @@ from risorius.errors import BadOption
 
 Output = Literal["aus", "sides", "landmarks", "gaze", "coefficients", "affect", "expression"]
 OUTPUTS: tuple[Output, ...] = get_args(Output)
-MAX_FACES = 16
+MAX_FACES = 64
+
+Place = Literal["left", "right", "top", "bottom", "middle", "largest"]
+PLACES: tuple[Place, ...] = get_args(Place)
+FaceChoice = int | Place  # A face's id, or where it is in the picture.
+
+
+def parse_face(choice: object) -> FaceChoice:
+    """A choice of face as a user typed it, or as a spreadsheet kept it."""
+    text = str(choice).strip().lower()
+    if text in PLACES:
+        return text
+    if number := re.fullmatch(r"([0-9]{1,18})(\.0*)?", text):
+        return int(number[1])
+    raise BadOption(f"a face is chosen by its id or by {', '.join(PLACES)}; got {choice!r:.60}")
 
 
 class Options(BaseModel):

@@ -74,9 +74,21 @@ class Latency(TypedDict):
     total: float
 
 
+class Notice(TypedDict):
+    """What a person should be told about a frame. `message` says it in a sentence."""
+
+    code: Literal["more_faces", "person_changed", "no_face", "baseline_unused", "not_resting"]
+    message: str
+    count: NotRequired[int]
+    face_id: NotRequired[int]
+    previous_id: NotRequired[int]
+    min_eye_span_px: NotRequired[int]
+
+
 class Result(TypedDict):
     type: Literal["result"]
     frame: int
     timestamp: float
     faces: list[FaceResult]
     latency_ms: Latency
+    notices: NotRequired[list[Notice]]

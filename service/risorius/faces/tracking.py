@@ -81,12 +81,12 @@ class _Track:
 class Tracker:
     """Runs the mesh on each known face, and a detector only to find new or lost ones."""
 
-    def __init__(self, finder: FaceFinder, max_faces: int = 1) -> None:
+    def __init__(self, finder: FaceFinder, max_faces: int = 1, first_id: int = 0) -> None:
         self._finder = finder
         self._max_faces = max_faces
         self._tracks: dict[int, _Track] = {}
         self._visible: list[Face] = []
-        self._next_id = 0
+        self.next_id = first_id
         self._searched_at = -math.inf
         self._frames_unsearched = 0
         self._thumbnail: Image = np.empty((0, 0, 3), np.uint8)
@@ -207,9 +207,9 @@ class Tracker:
             if number in waiting and face_id not in known:
                 known[face_id] = waiting.pop(number)
         for sighting in waiting.values():
-            known[self._next_id] = sighting
-            self._tracks[self._next_id] = _Track(sighting, timestamp)
-            self._next_id += 1
+            known[self.next_id] = sighting
+            self._tracks[self.next_id] = _Track(sighting, timestamp)
+            self.next_id += 1
 
     def _reunite(self, known: dict[int, _Sighting], timestamp: float) -> None:
         """A face that came back half hidden got a new id; in full view it regains its own."""

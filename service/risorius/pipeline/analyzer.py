@@ -1,5 +1,7 @@
 """The pipeline that every interface calls."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -10,11 +12,11 @@ from risorius.aus import AU_NAMES
 from risorius.decode import MAX_PIXELS, read_video
 from risorius.errors import BadBaseline, BadOption
 from risorius.faces import FaceFinder
-from risorius.options import Options
+from risorius.options import MAX_FACES, FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.calibration import MeanRest
 from risorius.pipeline.front_end import Picture, SeenFace
 from risorius.pipeline.model import Model
+from risorius.pipeline.sitting import resting_baseline
 from risorius.pipeline.stream import Stream
 from risorius.results import Result
 from risorius_models.bundle import Bundle, load_bundle
@@ -49,13 +51,28 @@ class Analyzer:
         self.outputs = self._model.outputs
 
     def analyze(
-        self, picture: Picture, *, baseline: Baseline | None = None, **options: Any
+        self,
+        picture: Picture,
+        *,
+        baseline: Baseline | None = None,
+        baseline_face: FaceChoice | None = None,
+        **options: Any,
     ) -> Result:
         """One BGR array or encoded picture. `options` are the fields of `Options`."""
-        return self.stream(baseline=baseline, **options).process(picture, 0.0)
+        stream = self.stream(baseline=baseline, baseline_face=baseline_face, **options)
+        return stream.process(picture, 0.0)
 
-    def stream(self, *, baseline: Baseline | None = None, **options: Any) -> Stream:
-        """Start a tracked sequence. `options` are the fields of `Options`."""
+    def stream(
+        self,
+        *,
+        baseline: Baseline | None = None,
+        baseline_face: FaceChoice | None = None,
+        **options: Any,
+    ) -> Stream:
+        """Start a tracked sequence. `options` are the fields of `Options`.
+
+        `baseline` goes to the face that resembles it, unless `baseline_face` chooses one.
+        """
         chosen = Options.parse(options)
         if missing := [output for output in chosen.outputs if output not in self.outputs]:
             raise BadOption(
@@ -63,14 +80,21 @@ class Analyzer:
             )
         stream = Stream(self._finder, self._model, chosen, self._max_pixels)
         if baseline is not None:
-            stream.set_baseline(baseline)
+            stream.set_baseline(baseline, baseline_face)
+        elif baseline_face is not None:
+            raise BadOption("baseline_face says whose the baseline is, but there is no baseline")
         return stream
 
-    def baseline(self, picture: Picture) -> Baseline:
-        """The baseline of the largest face in a resting photo."""
-        rest = MeanRest(self.bundle)
-        rest.add(self.resting_face(picture))
-        return rest.baseline()
+    def baseline(self, picture: Picture, face: FaceChoice | None = None) -> Baseline:
+        """The baseline of a resting photo. If it shows several faces, `face` must choose one."""
+        return self.baseline_of([(picture, None)], face)
+
+    def baseline_of(
+        self, frames: Iterable[tuple[Picture, float | None]], face: FaceChoice | None = None
+    ) -> Baseline:
+        """The baseline of a resting clip's pictures and timestamps. Photos have None for a time."""
+        choice = None if face is None else parse_face(face)
+        return resting_baseline(self._model, self.stream(max_faces=MAX_FACES), frames, choice)
 
     def resting_face(self, picture: Picture) -> SeenFace:
         stream = self.stream()
@@ -98,4 +122,5 @@ class Analyzer:
         stream = self.stream(outputs=self.outputs)
         for picture in (image, image, np.zeros_like(image)):
             stream.process(picture)
-        self.baseline(image)
+        with suppress(BadBaseline):  # Another bundle need not read the sample as resting.
+            self.analyze(image, baseline=self.baseline(image))

@@ -4,20 +4,21 @@ import math
 
 import numpy as np
 
+from risorius.arrays import Floats
 from risorius.features.candidates import learned_features
 from risorius.features.descriptor import N_MEASURES, measures, resting_offset
 from risorius.features.learned import fingerprint
 from risorius.pipeline.baseline import Baseline
+from risorius.pipeline.calmness import Calmness
 from risorius.pipeline.front_end import SeenFace
 from risorius.pipeline.regression import Correction, Predictor
 from risorius_models.bundle import Bundle
 
-# A frame is calm if, uncalibrated, no target passes its limit. What passes a limit is never
-# learned as rest, however long it is held; the faintest smile is an expression.
-_CALM_LIMIT = 1.5
-_CALM_LIMITS = {"AU12": 0.5, "AU25": 1.0}
 _LOOK_EVERY_S = 0.2
 _CALM_LOOKS_TO_TRUST = 10
+_SAME_STATE = 0.08  # The most that any target differs within one state, as a share of its range.
+_MAX_STATES = 6
+_LOOKS_TO_HOLD = 3
 _MOST_TAKEN_OFF = 0.5  # Of an output's range.
 
 
@@ -55,23 +56,46 @@ def correction_for(bundle: Bundle, baseline: Baseline, strength: float = 1.0) ->
     return Correction(offset, gain.astype(np.float32), (vision.top * (1 - gain)).astype(np.float32))
 
 
+class _State(MeanRest):
+    """Frames that all read alike."""
+
+    def __init__(self, bundle: Bundle, activity: Floats) -> None:
+        super().__init__(bundle)
+        self.activity = activity.copy()
+
+    def rank(self) -> tuple[int, float]:
+        """Lowest for the best guess at rest: held for a while, and least active."""
+        return -min(self.count, _LOOKS_TO_HOLD), float(self.activity.sum())
+
+
 class HindsightBaseline:
-    """The mean of the calm frames among those added."""
+    """The mean of the calmest state among the frames added.
+
+    A faint expression can pass for calm. It is told from rest once the face is seen without it.
+    """
 
     def __init__(self, bundle: Bundle, predictor: Predictor | None = None) -> None:
-        self._predictor = predictor or Predictor(bundle)
-        self._limits = np.array([_CALM_LIMITS.get(name, _CALM_LIMIT) for name in bundle.regressors])
-        self._calm = MeanRest(bundle)
+        self._bundle = bundle
+        self._calmness = Calmness(bundle, predictor or Predictor(bundle))
+        self._states: list[_State] = []
 
     def add(self, face: SeenFace) -> bool:
-        """Returns whether the frame was calm."""
-        calm = bool((self._predictor(face.descriptor).values <= self._limits).all())
-        if calm:
-            self._calm.add(face)
-        return calm
+        """Returns whether the frame is now part of the baseline."""
+        activity = self._calmness.activity_if_calm(face)
+        if activity is None:
+            return False
+        alike = (s for s in self._states if np.abs(s.activity - activity).max() <= _SAME_STATE)
+        state = next(alike, None)
+        if state is None:
+            state = _State(self._bundle, activity)
+            self._states[_MAX_STATES - 1 :] = [state]
+        state.add(face)
+        state.activity += (activity - state.activity) / state.count
+        self._states.sort(key=_State.rank)
+        return state is self._states[0]
 
     def result(self) -> Baseline | None:
-        return self._calm.baseline() if self._calm.count else None
+        return self._states[0].baseline() if self._states else None
 
 
 class Calibration:
@@ -83,27 +107,24 @@ class Calibration:
         self._bundle = bundle
         self._learner = HindsightBaseline(bundle, predictor) if auto else None
         self._looked_at = -math.inf
-        self._marked: MeanRest | None = None
+        self._given: Baseline | None = None
 
-    def use(self, baseline: Baseline) -> None:
-        self._learner = None
-        self._adopt(baseline, 1.0)
-
-    def begin_marking(self) -> None:
-        self._marked = None
-
-    def mark(self, face: SeenFace) -> None:
-        self._marked = self._marked or MeanRest(self._bundle)
-        self._marked.add(face)
-        self.use(self._marked.baseline())
+    def use(self, given: Baseline | None) -> None:
+        """With None, go back to what was learned, if anything."""
+        if given is not self._given:
+            self._given = given
+            self._adopt()
 
     def learn(self, face: SeenFace, timestamp: float) -> None:
-        if self._learner is None or timestamp - self._looked_at < _LOOK_EVERY_S:
+        if self._given or self._learner is None or timestamp - self._looked_at < _LOOK_EVERY_S:
             return
         self._looked_at = timestamp
-        if self._learner.add(face) and (baseline := self._learner.result()):
-            self._adopt(baseline, min(baseline.frames / _CALM_LOOKS_TO_TRUST, 1.0))
+        if self._learner.add(face):
+            self._adopt()
 
-    def _adopt(self, baseline: Baseline, strength: float) -> None:
-        self.baseline = baseline
-        self.correction = correction_for(self._bundle, baseline, strength)
+    def _adopt(self) -> None:
+        self.baseline = self._given or (self._learner.result() if self._learner else None)
+        self.correction = None
+        if self.baseline:
+            trust = 1.0 if self._given else min(self.baseline.frames / _CALM_LOOKS_TO_TRUST, 1.0)
+            self.correction = correction_for(self._bundle, self.baseline, trust)

@@ -9,8 +9,10 @@ from risorius.arrays import Floats, Image
 from risorius.decode import MAX_PIXELS, decode_shrunk
 from risorius.errors import BadPicture
 from risorius.faces import Face, Tracker
+from risorius.faces.choice import choose_face
 from risorius.faces.shrinking import MIN_FACE_SIDE, rescaled
 from risorius.features.descriptor import examine
+from risorius.options import FaceChoice
 from risorius.pipeline.flags import picture_flags
 from risorius.results import Flag
 
@@ -35,6 +37,11 @@ class Observation:
     remembered: frozenset[int]  # Ids that are in this frame or may come back.
     stages_s: tuple[float, float, float]  # Decoding, landmarks, features.
     size: tuple[int, int] = (0, 0)  # The picture's width and height.
+    unfollowed: int = 0  # Faces in view beyond `max_faces`.
+
+    def choose(self, choice: FaceChoice) -> int | None:
+        """The id of the chosen face, if it is in this frame."""
+        return choose_face(choice, {face.id: face.box for face in self.faces}, self.size)
 
 
 def observe(

@@ -3,7 +3,7 @@
 from risorius.features import HOG_IDS
 from risorius.features.learned import COEFFICIENT, GAZE, LEAD
 from risorius.options import OUTPUTS, Output
-from risorius.pipeline.flags import LEARNED_FLAGS
+from risorius.pipeline.calmness import Calmness
 from risorius.pipeline.regression import Predictor
 from risorius.temporal import TemporalModel
 from risorius_models.bundle import Bundle
@@ -16,6 +16,7 @@ class Model:
         self.bundle = bundle
         self.targets = tuple(bundle.regressors)
         self.predictor = Predictor(bundle)
+        self.calmness = Calmness(bundle, self.predictor)
         self.temporal = TemporalModel.of(bundle)
         selected = [regressor.features for regressor in bundle.regressors.values()]
         selected += [model.settings.get("features", ()) for model in bundle.temporal.values()]
@@ -23,7 +24,7 @@ class Model:
             feature in HOG_IDS for features in selected for feature in map(int, features)
         )
         at = {name: i for i, name in enumerate(bundle.encoder.outputs if bundle.encoder else ())}
-        self.flags_at = {flag: at[flag] for flag in LEARNED_FLAGS if flag in at}
+        self.flags_at = self.calmness.flags_at
         self.gaze_at = [at[name] for name in GAZE if name in at]
         self.sided = [name for name in self.targets if name + LEAD in at]
         self.sided_targets = [self.targets.index(name) for name in self.sided]

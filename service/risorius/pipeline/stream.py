@@ -5,12 +5,15 @@ from time import monotonic, perf_counter
 
 from risorius.errors import BadBaseline, BadOption, BadTimestamp
 from risorius.faces import FaceFinder, Tracker
-from risorius.options import Options
+from risorius.options import FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
 from risorius.pipeline.face_state import FaceState
 from risorius.pipeline.front_end import Observation, Picture, SeenFace, observe
+from risorius.pipeline.marking import Calibrated, Marking
 from risorius.pipeline.model import Model
-from risorius.results import FaceResult, Result
+from risorius.pipeline.notices import Audience, baseline_unused, not_resting
+from risorius.pipeline.owners import Owners
+from risorius.results import FaceResult, Notice, Result
 
 
 class Stream:
@@ -25,14 +28,16 @@ class Stream:
         self._clock_zero: float | None = None
         self.reset()
 
-    def reset(self) -> None:
+    def reset(self, first_face_id: int = 0) -> None:
         """Forget faces, baselines and the last timestamp. Frame numbers go on."""
-        self._tracker = Tracker(self._finder, self.options.max_faces)
+        self._tracker = Tracker(self._finder, self.options.max_faces, first_face_id)
         self._states: dict[int, FaceState] = {}
-        self._baselines: dict[int | None, Baseline] = {}
+        self._owners = Owners()
+        self._audience = Audience(self.options.max_faces)
+        self._marking: Marking | None = None
+        self._calibrated: Calibrated | None = None
+        self._last: Observation | None = None
         self._timestamp = -math.inf
-        self._marking_s: float | None = None
-        self._marking_until = -math.inf
 
     def process(self, picture: Picture, timestamp: float | None = None) -> Result:
         """Analyse the next frame, taken at `timestamp` seconds (by default, now)."""
@@ -55,15 +60,18 @@ class Stream:
 
     def measure(self, observation: Observation) -> Result:
         started = perf_counter()
-        for face_id in self._states.keys() - observation.remembered:
-            del self._states[face_id]
-            self._baselines.pop(face_id, None)
-        if observation.faces and self._marking_s is not None:
-            self._marking_until, self._marking_s = observation.timestamp + self._marking_s, None
+        if self._last is None or observation.remembered is not self._last.remembered:
+            for face_id in self._states.keys() - observation.remembered:
+                del self._states[face_id]
+                self._owners.forget(face_id)
+        self._last = observation
+        notices = self._audience.notices(observation) + self._mark(observation)
+        if not self._owners.see(observation):
+            notices.append(baseline_unused())
         faces = [self._measure_face(face, observation.timestamp) for face in observation.faces]
         regression = perf_counter() - started
         decode, landmarks, features = observation.stages_s
-        return {
+        result: Result = {
             "type": "result",
             "frame": observation.frame,
             "timestamp": observation.timestamp,
@@ -77,48 +85,94 @@ class Stream:
                 "total": _ms(decode + landmarks + features + regression),
             },
         }
+        if notices:
+            result["notices"] = notices
+        return result
 
-    def calibrate(self, duration_s: float = 1.0) -> None:
-        """Take the next frame with a face, and those within `duration_s` of it, as resting."""
+    def calibrate(self, duration_s: float = 1.0, face: FaceChoice | None = None) -> None:
+        """Take the next frame with a face, and those within `duration_s` of it, as resting.
+
+        Each face gets a baseline of its own, unless `face` chooses one.
+        """
         self._need_calibration()
         if not 0 <= duration_s < math.inf:
             raise BadOption(f"duration_s should be 0 or more seconds, got {duration_s!r}")
-        self._marking_s = duration_s
-        for state in self._states.values():
-            state.calibration.begin_marking()
+        self._marking = Marking(self._model, duration_s, self._reachable(face))
+        self._calibrated = None
 
-    def set_baseline(self, baseline: Baseline, face_id: int | None = None) -> None:
-        """Measure one face against `baseline`; by default every face, now and later."""
+    @property
+    def calibrating(self) -> bool:
+        return self._marking is not None
+
+    def take_calibration(self) -> Calibrated | None:
+        """What `calibrate` came to. It is given once, after the frame that ends it."""
+        calibrated, self._calibrated = self._calibrated, None
+        return calibrated
+
+    def set_baseline(self, baseline: Baseline, face_id: FaceChoice | None = None) -> None:
+        """Give `baseline` to the chosen face; by default to the one that resembles it."""
         self._need_calibration()
-        self._baselines[face_id] = baseline
-        for known_id, state in self._states.items():
-            if face_id in (None, known_id):
-                state.calibration.use(baseline)
+        self._owners.give(baseline, self._reachable(face_id))
 
-    def baseline(self, face_id: int | None = None) -> Baseline:
+    def check_baselines(self) -> None:
+        """Raise `BadBaseline` if faces were seen, and a baseline has gone to none of them."""
+        if self._owners.has_unclaimed():
+            raise BadBaseline(baseline_unused()["message"])
+
+    def baseline(self, face_id: FaceChoice | None = None) -> Baseline:
         """The baseline of one face; by default, of the only face that has one."""
         found = {
-            known_id: state.calibration.baseline
-            for known_id, state in self._states.items()
-            if state.calibration.baseline and face_id in (None, known_id)
+            known_id: baseline
+            for known_id in self._states.keys() | self._owners.ids()
+            if (baseline := self._given(known_id) or self._learned(known_id))
         }
-        if len(found) > 1:
-            raise BadBaseline(f"faces {sorted(found)} have baselines; name one by its face_id")
-        baseline = next(iter(found.values()), self._baselines.get(face_id))
+        last = self._last
+        if face_id is not None:
+            choice = parse_face(face_id)
+            chosen = last.choose(choice) if last and isinstance(choice, str) else choice
+            if not isinstance(chosen, int) or chosen not in found:
+                raise BadBaseline(f"face {face_id} has no baseline; calibrate first")
+            return found[chosen]
+        in_view = {face.id for face in last.faces} & found.keys() if last else set()
+        ids = sorted(in_view or found)
+        if len(ids) > 1:
+            raise BadBaseline(f"faces {ids} have baselines; name one by its face_id")
+        baseline = found[ids[0]] if ids else self._owners.latest()
         if baseline is None:
-            who = "no face in view has a" if face_id is None else f"face {face_id} has no"
-            raise BadBaseline(f"{who} baseline; calibrate first")
+            raise BadBaseline("no face in view has a baseline; calibrate first")
         return baseline
+
+    def _mark(self, observation: Observation) -> list[Notice]:
+        calibrated = self._marking.add(observation) if self._marking else None
+        if calibrated is None:
+            return []
+        self._marking, self._calibrated = None, calibrated
+        for face_id, baseline in calibrated.baselines.items():
+            self._owners.give(baseline, face_id)
+        return [not_resting(face_id, reason) for face_id, reason in calibrated.refused.items()]
+
+    def _given(self, face_id: int) -> Baseline | None:
+        marked = self._marking.so_far(face_id) if self._marking else None
+        return marked or self._owners.baseline_of(face_id)
+
+    def _learned(self, face_id: int) -> Baseline | None:
+        return self._states[face_id].calibration.baseline if face_id in self._states else None
 
     def _measure_face(self, face: SeenFace, timestamp: float) -> FaceResult:
         state = self._states.get(face.id)
         if state is None:
             state = self._states[face.id] = FaceState(self._model, self.options)
-            if baseline := self._baselines.get(face.id, self._baselines.get(None)):
-                state.calibration.use(baseline)
-        if timestamp <= self._marking_until:
-            state.calibration.mark(face)
+        state.calibration.use(self._given(face.id))
         return state.measure(face, timestamp)
+
+    def _reachable(self, face: FaceChoice | None) -> FaceChoice | None:
+        """An id must be remembered, or be among the next to be given."""
+        choice = None if face is None else parse_face(face)
+        tracker = self._tracker
+        coming = range(tracker.next_id, tracker.next_id + self.options.max_faces)
+        if isinstance(choice, int) and choice not in tracker.remembered and choice not in coming:
+            raise BadBaseline(f"this stream follows no face {choice}")
+        return choice
 
     def _need_calibration(self) -> None:
         if self.options.calibration == "off":
