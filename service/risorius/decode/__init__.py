@@ -1,16 +1,41 @@
 """Encoded pictures, video files and cameras, as upright BGR arrays."""
 
-from risorius.decode.pictures import MAX_PIXELS, PICTURE_SUFFIXES, decode_picture, decode_shrunk
-from risorius.decode.video import VIDEO_SUFFIXES, Frame, probe_video, read_camera, read_video
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from risorius.decode.headers import MAX_PIXELS, PictureHeader, read_header
+from risorius.decode.suffixes import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+
+if TYPE_CHECKING:
+    from risorius.decode.pictures import decode_picture, decode_shrunk
+    from risorius.decode.video import Frame, probe_video, read_camera, read_video
 
 __all__ = [
     "MAX_PIXELS",
     "PICTURE_SUFFIXES",
     "VIDEO_SUFFIXES",
     "Frame",
+    "PictureHeader",
     "decode_picture",
     "decode_shrunk",
     "probe_video",
     "read_camera",
+    "read_header",
     "read_video",
 ]
+
+# Imported on first use: the service's front process reads headers, and should load no decoder.
+_HOMES = {
+    "Frame": "video",
+    "decode_picture": "pictures",
+    "decode_shrunk": "pictures",
+    "probe_video": "video",
+    "read_camera": "video",
+    "read_video": "video",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -13,13 +13,9 @@ import cv2
 
 from risorius.arrays import Image
 from risorius.decode.containers import ends_blank, is_cut_off
-from risorius.decode.pictures import MAX_PIXELS, check_size
+from risorius.decode.headers import MAX_PIXELS, check_size
 from risorius.errors import BadOption, BadVideo
 
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm"}
-    | {".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".flv", ".ogv", ".mxf"}
-)
 USUAL_FPS = 30.0
 _FRAMES_PAST_A_FAULT = 2000
 _TOLERANCE_S = 0.001  # Matroska rounds its timestamps to this.
