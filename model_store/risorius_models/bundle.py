@@ -8,7 +8,6 @@ import hashlib
 import io
 import json
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -20,6 +19,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from risorius_models.atomic import SCRATCH, publish, staging
 from risorius_models.errors import ModelError
 from risorius_models.parts import Array, Convolution, Encoder, Regressor, Temporal, Vision, checked
 
@@ -40,7 +40,6 @@ DEFAULT_FOLDER = Path(__file__).with_name("default")
 
 _MANIFEST = "manifest.json"
 _CALIBRATION = ("calm", "top", "stand_in")
-_STAGING = ".saving-"
 _DATA_FILE = re.compile(r"(regressors|encoder|temporal)-[0-9a-f]{12}\.(npz|onnx)")
 
 
@@ -180,7 +179,7 @@ def check_destination(folder: str | PathLike[str]) -> None:
     if not folder.exists():
         return
     if folder.is_dir() and all(
-        _DATA_FILE.fullmatch(path.name) or path.name.startswith(_STAGING)
+        _DATA_FILE.fullmatch(path.name) or path.name.startswith(SCRATCH)
         for path in folder.iterdir()
     ):
         return
@@ -197,21 +196,14 @@ def save_bundle(bundle: Bundle, folder: str | PathLike[str]) -> None:
     folder = Path(folder)
     check_destination(folder)
     files = _files(bundle)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    exists = folder.exists()
-    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=folder if exists else folder.parent) as t:
-        staged = Path(t, "bundle")  # Unlike `t`, it gets the user's usual permissions.
-        staged.mkdir()
+    with staging(folder / _MANIFEST) as staged:  # Savers take turns, or each would prune the other.
         for name, data in files.items():
             (staged / name).write_bytes(data)
-        if not exists:
-            staged.rename(folder)
-            return
         for name in files:
-            (staged / name).replace(folder / name)
-    for path in folder.iterdir():
-        if _DATA_FILE.fullmatch(path.name) and path.name not in files:
-            path.unlink()
+            publish(staged / name, folder / name)
+        for path in folder.iterdir():
+            if _DATA_FILE.fullmatch(path.name) and path.name not in files:
+                path.unlink()
 
 
 def load_bundle(folder: str | PathLike[str] | None = None) -> Bundle:

@@ -8,7 +8,6 @@ from risorius_training.affect.inputs import APPEARANCE, SHAPE
 from risorius_training.affect.tables import score_sections
 from risorius_training.evaluation import metrics
 from risorius_training.evaluation.metrics import recalls
-from risorius_training.reports.sections import Section, write_report
 
 
 def test_correspondence_recovers_a_known_relation_despite_missing_codes():
@@ -62,9 +61,3 @@ def test_tables_score_shared_frames_beside_the_papers_rows_and_group_by_shape_al
     assert icc.rows[-1][1:5] == ["EMOCA+GRU (paper)", 0.73, 0.86, 0.27]
     assert [(row[0][0], row[1]) for row in groups.rows] == list(zip("123", targets, strict=True))
     assert mse.records()[1]["Avg."] == 0
-
-
-def test_users_names_stay_text_in_the_report(tmp_path):
-    write_report(tmp_path, "<b>", ["<b>"], [Section("<b>", ["<b>", "x"], [["<b>", float("nan")]])])
-    assert "<b>" not in (tmp_path / "report.html").read_text()
-    assert "NaN" not in (tmp_path / "report.json").read_text()

@@ -59,6 +59,10 @@ def test_a_resnet_sees_the_skin_of_each_face_in_rgb(recordings, tmp_path):
     assert values.shape == (N_FRAMES, 3)
     assert (red > blue).all()
     np.testing.assert_array_equal(source.read(recordings[0]), values)
+    entry = recordings[0].seen.entry
+    kept = max(entry.parent.glob(f"{entry.name}.*.npz"), key=lambda path: path.stat().st_mtime)
+    kept.write_bytes(kept.read_bytes().replace(values[3].tobytes(), bytes(12)))
+    np.testing.assert_array_equal(source.read(recordings[0]), values)
 
 
 @pytest.mark.parametrize(

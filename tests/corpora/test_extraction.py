@@ -4,7 +4,6 @@ import pytest
 import rendered_corpora as made
 from risorius import Analyzer
 from risorius.decode import read_video
-from risorius.errors import RisoriusError
 from risorius_training.corpora import extraction
 from risorius_training.corpora.extraction import Footage, extract
 
@@ -29,6 +28,7 @@ def test_the_cache_holds_what_a_stream_sees(tmp_path):
             frame.timestamp,
             live.faces[0].box,
         )
+        assert (kept.size, kept.remembered) == (live.size, live.remembered)
         expected = live.faces[0].descriptor.astype(np.float16)
         np.testing.assert_array_equal(kept.faces[0].descriptor, expected)
 
@@ -50,7 +50,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(pictures, tmp_path, monkeyp
     monkeypatch.setattr(extraction, "observe", counted)
     with pytest.raises(KeyboardInterrupt):
         extract(pictures, cache=tmp_path, workers=1)
-    assert not list(tmp_path.rglob("*.part"))
+    assert not list(tmp_path.rglob(".partial-*"))
     assert len(descriptors(extract(pictures, cache=tmp_path, workers=1))) == 4
     assert len(calls) == 3 + 2
 
@@ -74,9 +74,19 @@ def test_an_unreadable_file_does_not_stop_the_others(pictures, tmp_path):
     assert len(descriptors(rest)) == 2
 
 
-def test_a_damaged_entry_is_named_and_made_again(pictures, tmp_path):
-    (cached,) = extract(pictures[:1], cache=tmp_path)
-    cached.entry.write_bytes(cached.entry.read_bytes()[:-10])
-    with pytest.raises(RisoriusError, match="was damaged and is now removed"):
-        descriptors([cached])
-    assert len(descriptors(extract(pictures[:1], cache=tmp_path))) == 1
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-10],
+        lambda data: data[: 8 + int.from_bytes(data[:4], "little")],  # Just after a whole frame.
+        lambda data: data[:-999] + bytes([data[-999] ^ 1]) + data[-998:],
+        lambda data: bytes(len(data)),
+        lambda data: b"",
+    ],
+)
+def test_a_damaged_entry_heals_in_the_run_that_meets_it(pictures, tmp_path, damage):
+    (cached,) = extract([Footage(tuple(pictures))], cache=tmp_path)
+    expected, broken = descriptors([cached]), damage(cached.entry.read_bytes())
+    cached.entry.write_bytes(broken)
+    np.testing.assert_array_equal(descriptors(extract([cached.source], cache=tmp_path)), expected)
+    assert cached.entry.read_bytes() != broken

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from risorius_training.corpora import CorpusError, load_corpus
+from risorius.errors import ClientError
+from risorius_training.corpora import load_corpus
 
 CLEAN = "path,subject,frame,AU01,pain\nd/é.jpg,1,,1.5,\nd/v.mp4,S2,0,0,-2\nd/v.mp4,S2,10,,0.25\n"
 
@@ -73,13 +74,13 @@ def test_a_manifest_reads_the_same_however_it_was_saved(load, tmp_path, text):
     ],
 )
 def test_a_faulty_manifest_names_the_line_and_the_cause(load, old, new, reason):
-    with pytest.raises(CorpusError, match=reason):
+    with pytest.raises(ClientError, match=reason):
         load(CLEAN.replace(old, new))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_refused_with_the_remedy(load, encoding):
-    with pytest.raises(CorpusError, match="save the file as CSV UTF-8"):
+    with pytest.raises(ClientError, match="save the file as CSV UTF-8"):
         load(CLEAN, encoding)
 
 
@@ -91,5 +92,5 @@ def test_facs_letters_are_intensities_and_remarks_are_no_target(load):
 
 def test_only_the_wanted_targets_are_read(load):
     assert load(CLEAN.replace("-2", "?"), targets=["au1"]).labels.tolist() == [[1.5], [0]]
-    with pytest.raises(CorpusError, match="no labels for AU02; it has AU01, pain"):
+    with pytest.raises(ClientError, match="no labels for AU02; it has AU01, pain"):
         load(CLEAN, targets=["AU2"])

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -108,11 +109,11 @@ def test_an_interrupted_save_leaves_the_old_bundle(saved, monkeypatch, method, c
     assert load_bundle(saved).id == make_bundle().id
 
 
-def test_a_failed_first_save_leaves_nothing(tmp_path, monkeypatch):
+def test_a_failed_first_save_leaves_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         save_bundle(make_bundle(), tmp_path / "model")
-    assert not list(tmp_path.iterdir())
+    assert not list((tmp_path / "model").iterdir())
 
 
 @pytest.mark.parametrize(
@@ -146,3 +147,10 @@ def test_a_damaged_or_newer_bundle_is_refused_with_the_reason(saved, damage, rea
 def test_a_regressor_that_could_give_nan_cannot_be_made(change, reason):
     with pytest.raises(ValueError, match=reason):
         replace(make_bundle().regressors["AU12"], **change)
+
+
+def test_savers_into_one_folder_leave_one_whole_bundle(tmp_path):
+    bundles = [make_bundle(seed) for seed in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda bundle: save_bundle(bundle, tmp_path / "model"), bundles))
+    assert load_bundle(tmp_path / "model").id in {bundle.id for bundle in bundles}

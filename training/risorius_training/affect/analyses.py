@@ -41,7 +41,7 @@ def correspondence(
             ["Target", "Frames", "R2 on new people", *au_names],
             rows,
             "The change in each target for one unit of each AU, with the others held.",
-            plots.coefficients(np.array([fit[2] for fit in fits]), names, au_names),
+            [plots.coefficients(np.array([fit[2] for fit in fits]), names, au_names)],
         )
 
 
@@ -91,5 +91,5 @@ def neighbours(
         ["Label", "Frames", "Correct", *(f"as {own}" for own in names)],
         rows,
         f"k = {N_NEIGHBOURS}, leaving out one whole person at a time.",
-        plots.confusion_and_map(confusion, points, classes, names),
+        [plots.confusion_and_map(confusion, points, classes, names)],
     )

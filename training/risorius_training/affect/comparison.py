@@ -10,6 +10,7 @@ import numpy as np
 
 from risorius.arrays import Floats, Ints
 from risorius.errors import BadOption
+from risorius.files.sheets import plain_name
 from risorius.pipeline.regression import Predictor
 from risorius.temporal.network import Direction, Network
 from risorius_models.bundle import Bundle, Temporal
@@ -19,7 +20,6 @@ from risorius_training.affect.sequences import Series, Windows, predict
 from risorius_training.aus.validation import choose_folds
 from risorius_training.corpora import Corpus, CorpusError
 from risorius_training.corpora.corpus import TRAIN_ONLY, some
-from risorius_training.corpora.files import plain_name
 from risorius_training.corpora.labels import kind_of
 from risorius_training.corpora.recordings import Recording
 from risorius_training.estimators import IRKR

@@ -1,6 +1,7 @@
 """A user's own ONNX image encoder, run on a square crop around each face."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -12,10 +13,10 @@ from risorius.arrays import Floats, Image
 from risorius.errors import BadOption
 from risorius.faces.crop import Square, cut_out
 from risorius.faces.points import IBUG_68
+from risorius.files.sheets import read_text
 from risorius.runtime import open_session
 from risorius_models.atomic import publish, staging
 from risorius_training.corpora.extraction import source_frames
-from risorius_training.corpora.files import read_text
 from risorius_training.corpora.recordings import Recording
 
 Positive = Annotated[float, Field(gt=0)]
@@ -99,17 +100,16 @@ class ImageEncoder:
         return cls(settings.model_copy(update={"model": path.parent / model}))
 
     def __call__(self, recording: Recording) -> Floats:
-        kept = recording.seen.entry.with_suffix(f".{self._key}.npy")
-        if not kept.exists():
-            frames = zip(
-                source_frames(recording.seen.source), recording.seen.observations(), strict=True
-            )
-            rows = [self.encode(image, s.faces[0].landmarks) for (_, image), s in frames if s.faces]
-            with staging(kept) as staged:
-                np.save(staged / kept.name, rows)
-                publish(staged / kept.name, kept)
-        values: Floats = np.load(kept)
-        return values
+        kept = recording.seen.entry.with_suffix(f".{self._key}.npz")  # A zip has checksums.
+        with suppress(Exception), kept.open("rb") as file:  # Damage can raise nearly anything.
+            return np.asarray(np.load(file)["values"])
+        seen = recording.seen
+        frames = zip(source_frames(seen.source), seen.observations(), strict=True)
+        rows = [self.encode(image, s.faces[0].landmarks) for (_, image), s in frames if s.faces]
+        with staging(kept) as staged:
+            np.savez(staged / kept.name, values=rows)
+            publish(staged / kept.name, kept)
+        return np.array(rows)
 
     def encode(self, image: Image, landmarks: Floats) -> Floats:
         settings, points = self._settings, landmarks[IBUG_68, :2]

@@ -6,12 +6,12 @@ import numpy as np
 
 from risorius.arrays import Floats
 from risorius.errors import BadOption
+from risorius.files.sheets import read_sheet
 from risorius.files.sources import natural_order
 from risorius_training.corpora import CorpusError
 from risorius_training.corpora.files import find_files, whole_number
 from risorius_training.corpora.labels import number_at
 from risorius_training.corpora.recordings import Recording
-from risorius_training.corpora.tables import read_table
 
 
 class VectorFiles:
@@ -82,7 +82,7 @@ def _from_array(path: Path, recording: Recording) -> Floats:
 
 
 def _from_table(path: Path, recording: Recording) -> Floats:
-    header, table = read_table(path, required=["frame"])
+    header, table = read_sheet(path, required=["frame"])
     at = [name.lower() for name in header].index("frame")
     columns = [i for i, name in enumerate(header) if name and i != at]
     columns.sort(

@@ -9,12 +9,13 @@ import numpy as np
 
 from risorius.arrays import Floats
 from risorius.aus import AU_NAMES
+from risorius.files.report.pages import render_page
 from risorius_models.atomic import publish, staging
 from risorius_training.aus import plots, published
 from risorius_training.aus.ablations import BY_COUNT, SHOWN
 from risorius_training.corpora.dataset import Dataset
 from risorius_training.evaluation.scores import TITLES
-from risorius_training.reports.pages import data_url, render_page
+from risorius_training.reports.report import _data_url as data_url
 
 REPORT_FILES = ("report.json", "report.html", "predictions.csv")
 
@@ -56,7 +57,7 @@ def _page(report: dict[str, Any], dataset: Dataset, predictions: Floats) -> str:
     }
     pictures = {"figures": figures, "curves": curves}
     names = {"titles": TITLES, "shown": SHOWN, "au_names": AU_NAMES}
-    return render_page("evaluation.html", report | pictures | names)
+    return render_page("evaluation.html", report | pictures | names, "risorius_training.reports")
 
 
 def _as_text(cell: str) -> str:

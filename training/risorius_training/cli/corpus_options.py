@@ -92,14 +92,8 @@ def _print_table(title: str, header: list[str], rows: list[tuple[str, list[Any]]
 
 
 def report(folder: Path, title: str, notes: Sequence[str], found: Iterable["Section"]) -> None:
-    from risorius_training.reports.sections import write_report
+    from risorius_training.reports.report import Report
 
-    sections = list(found)
-    write_report(folder, title, notes, sections)
-    for section in sections:
-        lines = [section.header, *section.texts()]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        typer.echo(f"\n{section.title}. {section.note}")
-        for line in lines:
-            typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
-    typer.echo(f"\nThe report is {folder / 'report.html'}")
+    report = Report(title, notes, list(found))
+    report.write(folder)
+    typer.echo(f"\n{report.as_text()}\n\nThe report is {folder / 'report.html'}")

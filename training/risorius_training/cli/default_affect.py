@@ -22,14 +22,14 @@ def default(
 ) -> None:
     """Train the default `expression` and `affect`, and write a copy of a bundle with them."""
     from risorius_models.bundle import save_bundle
-    from risorius_training.aus.runs import check_free
     from risorius_training.default_model.affect import add_default_networks
+    from risorius_training.reports.folder import claim_results
 
-    check_free(output, overwrite=overwrite, with_bundle=True)
-    bundle = shared.read_model(model)
-    bundle = add_default_networks(bundle, data, work, seed=seed, cache=cache, workers=workers)
-    save_bundle(bundle, output)
-    typer.echo(f"Wrote the model {bundle.id} to {output}")
+    with claim_results(output, overwrite=overwrite, with_bundle=True):
+        bundle = shared.read_model(model)
+        bundle = add_default_networks(bundle, data, work, seed=seed, cache=cache, workers=workers)
+        save_bundle(bundle, output)
+        typer.echo(f"Wrote the model {bundle.id} to {output}")
 
 
 def score(
@@ -42,10 +42,10 @@ def score(
 ) -> None:
     """Score `expression` and `affect` on PEDFE, FER+, London and DiffusionFER."""
     from risorius.pipeline.analyzer import Analyzer
-    from risorius_training.aus.runs import check_free
     from risorius_training.evaluation.public import affect as scoring
+    from risorius_training.reports.folder import claim_results
 
-    check_free(output, overwrite=overwrite, with_bundle=False)
-    bundle = shared.read_model(model)
-    sections = scoring.score(Analyzer(bundle), data, cache=cache, workers=workers)
-    shared.report(output, "Expression and affect", [f"Model {bundle.id}."], sections)
+    with claim_results(output, overwrite=overwrite):
+        bundle = shared.read_model(model)
+        sections = scoring.score(Analyzer(bundle), data, cache=cache, workers=workers)
+        shared.report(output, "Expression and affect", [f"Model {bundle.id}."], sections)

@@ -28,13 +28,13 @@ def default(
 ) -> None:
     """Render a corpus, extract it, and fit the default AU model."""
     from risorius_models.bundle import save_bundle
-    from risorius_training.aus.runs import check_free
     from risorius_training.default_model.recipe import Folders, make_default
+    from risorius_training.reports.folder import claim_results
 
-    check_free(output, overwrite=overwrite, with_bundle=True)
-    bundle = make_default(Folders(ict, data, work), n_people=people, steps=steps, seed=seed)
-    save_bundle(bundle, output)
-    typer.echo(f"Bundle {bundle.id}: {output}")
+    with claim_results(output, overwrite=overwrite, with_bundle=True):
+        bundle = make_default(Folders(ict, data, work), n_people=people, steps=steps, seed=seed)
+        save_bundle(bundle, output)
+        typer.echo(f"Bundle {bundle.id}: {output}")
 
 
 def check(

@@ -43,11 +43,11 @@ def score(
     from risorius.options import Options
     from risorius.pipeline.analyzer import Analyzer
     from risorius_models.bundle import save_bundle
-    from risorius_training.aus.runs import check_free
     from risorius_training.corpora.public import READERS, read_sets
     from risorius_training.evaluation.public import scores
     from risorius_training.evaluation.public.measuring import measure_sets
     from risorius_training.evaluation.public.report import format_cell, write_report
+    from risorius_training.reports.folder import claim_results
 
     chosen = set(split_commas(sets.lower()))
     if not chosen or chosen - READERS.keys():
@@ -55,23 +55,23 @@ def score(
     options = Options.parse({} if calibration is None else {"calibration": calibration})
     if record and model is None:
         raise BadOption("--record needs --model, the folder to record in")
-    check_free(output, overwrite=overwrite, with_bundle=False)
-    files = read_sets(data, [name for name in READERS if name in chosen])
-    analyzer = Analyzer(model)
-    measured = measure_sets(
-        files, analyzer, cache=cache, workers=workers, calibration=options.calibration
-    )
-    tables = scores.score(measured)
-    about = {"model": analyzer.bundle.id, "calibration": options.calibration}
-    write_report(output, about, tables, measured, plots=plots, sheets=sheets)
-    if record and model:
-        known = [row for row in tables["headline"] if not math.isnan(row["value"])]
-        headline = {row["score"]: round(row["value"], 3) for row in known}
-        card = analyzer.bundle.card | {"real_face_scores": headline}
-        save_bundle(replace(analyzer.bundle, card=card), model)
-    if rows := tables["headline"]:
-        table = Table(*rows[0], box=box.SIMPLE)
-        for row in rows:
-            table.add_row(*map(format_cell, row.values()))
-        Console().print(table)
-    typer.echo(f"Report: {output / 'report.html'}")
+    with claim_results(output, overwrite=overwrite):
+        files = read_sets(data, [name for name in READERS if name in chosen])
+        analyzer = Analyzer(model)
+        measured = measure_sets(
+            files, analyzer, cache=cache, workers=workers, calibration=options.calibration
+        )
+        tables = scores.score(measured)
+        about = {"model": analyzer.bundle.id, "calibration": options.calibration}
+        write_report(output, about, tables, measured, plots=plots, sheets=sheets)
+        if record and model:
+            known = [row for row in tables["headline"] if not math.isnan(row["value"])]
+            headline = {row["score"]: round(row["value"], 3) for row in known}
+            card = analyzer.bundle.card | {"real_face_scores": headline}
+            save_bundle(replace(analyzer.bundle, card=card), model)
+        if rows := tables["headline"]:
+            table = Table(*rows[0], box=box.SIMPLE)
+            for row in rows:
+                table.add_row(*map(format_cell, row.values()))
+            Console().print(table)
+        typer.echo(f"Report: {output / 'report.html'}")

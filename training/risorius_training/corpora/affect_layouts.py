@@ -15,6 +15,7 @@ import numpy as np
 
 from risorius.decode import VIDEO_SUFFIXES
 from risorius.decode.video import probe_video
+from risorius.files.sheets import parse_number, read_sheet, read_text
 from risorius.temporal.network import AFFECT, CLASS_PREFIX
 from risorius_training.corpora import Corpus, CorpusError, load_corpus
 from risorius_training.corpora.aff_wild2 import AFF_WILD2_LABELS, load_aff_wild2
@@ -23,13 +24,11 @@ from risorius_training.corpora.files import (
     find_files,
     index_files,
     read_fields,
-    read_text,
     whole_number,
 )
 from risorius_training.corpora.labels import class_name, number_at, one_hot, only
 from risorius_training.corpora.layouts import CK_FRAME, PICTURE, join_pictures
 from risorius_training.corpora.manifest import manifest_corpus
-from risorius_training.corpora.tables import parse_number, read_table
 
 _VIDEO = "(?:{})".format("|".join("\\" + suffix for suffix in sorted(VIDEO_SUFFIXES)))
 _SEWA_CLIP = r"[a-z]+_C\d+_S\d+_P(\d+)_[^/]*"
@@ -52,7 +51,7 @@ _CK_CLASSES = (
 
 
 def _ratings(path: Path, columns: Sequence[str]) -> list[list[float]]:
-    header, rows = read_table(path, required=columns)
+    header, rows = read_sheet(path, required=columns)
     at = [[name.lower() for name in header].index(column) for column in columns]
     # A line of units holds no digit, and must not count as a frame.
     rows = [(n, cells) for n, cells in rows if len(cells) == 1 or re.search(r"\d", "".join(cells))]
@@ -166,7 +165,7 @@ def _ck_plus(root: Path) -> Corpus:
 
 def _manifest(path: Path) -> Corpus:
     """The usual manifest, in which a column `expression` may name each row's class."""
-    header, rows = read_table(path, required=("path", "subject"))
+    header, rows = read_sheet(path, required=("path", "subject"))
     header = [name.lower() if name.lower() in (*AFFECT, "expression") else name for name in header]
     if header.count("expression") > 1:
         raise CorpusError(f"{path} has more than one column for expression")

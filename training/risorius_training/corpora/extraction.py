@@ -1,19 +1,22 @@
 """Running the front end over many files once, and keeping what it saw.
 
 Each source has one cache file, which appears only when it is whole. So an interrupted run goes on
-where it stopped, and every bundle and setting reuses the same work.
+where it stopped, and every bundle and setting reuses the same work. The file is a checksummed
+record for each frame and then an end mark; one that is found damaged is made again on the spot.
 """
 
 import hashlib
 import json
+import math
 import os
-import tempfile
+import struct
 import threading
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache as memoise
-from io import BufferedIOBase
+from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +29,16 @@ from risorius.faces import FaceFinder, Tracker
 from risorius.faces.points import N_LANDMARKS
 from risorius.features import DESCRIPTOR_SIZE, FRONT_END
 from risorius.pipeline.front_end import Observation, SeenFace, observe
+from risorius_models.atomic import publish, staging
 from risorius_training.pool import run_all
 
 _ARRAYS = {"landmarks": ("<f4", (N_LANDMARKS, 3)), "descriptor": ("<f2", (DESCRIPTOR_SIZE,))}
 _PLAIN = [field.name for field in fields(SeenFace) if field.name not in _ARRAYS]
+_ABOUT_FRAME = [field.name for field in fields(Observation) if field.name != "faces"]
+_FORMAT = [version("risorius"), FRONT_END, _ARRAYS, _PLAIN, _ABOUT_FRAME]
+_HEAD = struct.Struct("<II")  # A record's length and CRC-32.
+_LONGEST_RECORD = 2**20
+_END = b"end"
 
 
 @dataclass(frozen=True)
@@ -57,15 +66,16 @@ class Extracted:
         """One per frame, of one face at most, read as they are asked for."""
         if self.error:
             raise RisoriusError(self.error)
-        try:
-            with self.entry.open("rb") as file:
-                while line := file.readline():
-                    yield _read(line, file)
-        except (ValueError, KeyError, TypeError):
-            self.entry.unlink()
-            raise RisoriusError(
-                f"the cache of {self.source.files[0]} was damaged and is now removed; run again"
-            ) from None
+        given = 0
+        for is_new in (False, True):
+            if is_new and (error := _fill(self)):
+                raise Unreadable(error)
+            for record in islice(_records(self.entry), given, None):
+                if record == _END:
+                    return
+                yield _unpack(record)
+                given += 1
+        raise RisoriusError(f"{self.entry} does not read back as it was written; check its disk")
 
 
 def cache_folder(cache: Path | None = None) -> Path:
@@ -95,7 +105,7 @@ def _look_up(source: Footage, folder: Path) -> Extracted:
     except OSError as error:
         return Extracted(source, folder, f"{error.filename}: {error.strerror}")
     files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
-    key = json.dumps([FRONT_END, _ARRAYS, _PLAIN, source.fps, source.mirrored, files])
+    key = json.dumps([_FORMAT, source.fps, source.mirrored, files])
     name = hashlib.sha256(key.encode()).hexdigest()[:32]
     return Extracted(source, folder / name[:2] / name[2:])
 
@@ -127,40 +137,55 @@ def source_frames(source: Footage) -> Iterator[tuple[float, Image]]:
 
 def _fill(job: Extracted) -> str | None:
     tracker = Tracker(thread_finder(), 1)
-    job.entry.parent.mkdir(exist_ok=True)
-    handle, name = tempfile.mkstemp(".part", f"{job.entry.name}.", job.entry.parent)
     try:
-        with os.fdopen(handle, "wb") as file:
-            for frame, (timestamp, image) in enumerate(source_frames(job.source)):
-                picture = image[:, ::-1] if job.source.mirrored else image
-                _write(observe(tracker, picture, frame, timestamp), file)
-        with suppress(FileNotFoundError):  # Another run finished this source first.
-            Path(name).replace(job.entry)
-        for left_by_a_killed_run in job.entry.parent.glob(f"{job.entry.name}.*.part"):
-            with suppress(OSError):
-                left_by_a_killed_run.unlink()
+        with staging(job.entry) as folder:
+            with (folder / job.entry.name).open("wb") as file:
+                for frame, (timestamp, image) in enumerate(source_frames(job.source)):
+                    picture = image[:, ::-1] if job.source.mirrored else image
+                    file.write(_framed(_pack(observe(tracker, picture, frame, timestamp))))
+                file.write(_framed(_END))
+            publish(folder / job.entry.name, job.entry)
     except Unreadable as error:
         return str(error)
-    finally:
-        Path(name).unlink(missing_ok=True)
     return None
 
 
-def _write(seen: Observation, file: BufferedIOBase) -> None:
+def _framed(record: bytes) -> bytes:
+    return _HEAD.pack(len(record), zlib.crc32(record)) + record
+
+
+def _records(entry: Path) -> Iterator[bytes]:
+    """As many as are sound."""
+    if not entry.exists():
+        return
+    with entry.open("rb") as file:
+        while len(head := file.read(_HEAD.size)) == _HEAD.size:
+            size, checksum = _HEAD.unpack(head)
+            record = file.read(min(size, _LONGEST_RECORD))
+            if not record or zlib.crc32(record) != checksum:
+                return
+            yield record
+
+
+def _pack(seen: Observation) -> bytes:
     """A line of JSON, then each face's arrays."""
+    about = {name: getattr(seen, name) for name in _ABOUT_FRAME}
     faces = [{name: getattr(face, name) for name in _PLAIN} for face in seen.faces]
-    header = [seen.frame, seen.timestamp, faces, sorted(seen.remembered), seen.stages_s]
-    file.write(json.dumps(header).encode() + b"\n")
-    for face in seen.faces:
-        for name, (dtype, _) in _ARRAYS.items():
-            file.write(getattr(face, name).astype(dtype).tobytes())
+    arrays = (
+        getattr(face, name).astype(dtype).tobytes()
+        for face in seen.faces
+        for name, (dtype, _) in _ARRAYS.items()
+    )
+    return b"".join([json.dumps([about, faces], default=sorted).encode(), b"\n", *arrays])
 
 
-def _read(line: bytes, file: BufferedIOBase) -> Observation:
-    frame, timestamp, faces, remembered, stages_s = json.loads(line)
+def _unpack(record: bytes) -> Observation:
+    at = record.index(b"\n") + 1
+    about, faces = json.loads(record[:at])
     for face in faces:
         for name, (dtype, shape) in _ARRAYS.items():
-            data = file.read(np.dtype((dtype, shape)).itemsize)
-            face[name] = np.frombuffer(data, dtype).reshape(shape).astype(np.float32)
-    seen = [SeenFace(**face) for face in faces]
-    return Observation(frame, timestamp, seen, frozenset(remembered), tuple(stages_s))
+            array = np.frombuffer(record, dtype, math.prod(shape), at)
+            face[name], at = array.reshape(shape).astype(np.float32), at + array.nbytes
+    about = {name: tuple(part) if isinstance(part, list) else part for name, part in about.items()}
+    about["remembered"] = frozenset(about["remembered"])
+    return Observation(faces=[SeenFace(**face) for face in faces], **about)

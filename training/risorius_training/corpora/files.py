@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from unicodedata import normalize
 
+from risorius.files.sheets import plain_name, read_text
 from risorius_training.corpora.corpus import CorpusError
 
 
@@ -40,22 +40,6 @@ def index_files(root: Path, pattern: str) -> dict[tuple[str, ...], Path]:
                 f"{found[key]} and {path} stand for the same thing; name a folder that holds one"
             )
     return found
-
-
-def plain_name(name: str) -> str:
-    """One spelling for names that differ only in case, spacing or a number's padding."""
-    number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name.strip())
-    return number[1] if number else " ".join(normalize("NFC", name.upper()).split())
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise CorpusError(
-            f"{path}, line {line}: this is not UTF-8 text; save the file as CSV UTF-8"
-        ) from None
 
 
 def read_fields(path: Path, count: int) -> Iterator[tuple[str, list[str]]]:

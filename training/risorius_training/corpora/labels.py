@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from risorius.files.sheets import parse_number
 from risorius.temporal.network import AFFECT, CLASS_PREFIX, EXPRESSIONS
 from risorius_training.corpora import Corpus, CorpusError
-from risorius_training.corpora.tables import parse_number
 
 _SYNONYMS = {
     "angry": "anger",

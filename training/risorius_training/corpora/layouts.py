@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from risorius.files.sheets import plain_name
 from risorius_training.corpora.corpus import (
     TRAIN_ONLY,
     Coding,
@@ -17,7 +18,6 @@ from risorius_training.corpora.corpus import (
 from risorius_training.corpora.files import (
     find_files,
     index_files,
-    plain_name,
     read_fields,
     whole_number,
 )

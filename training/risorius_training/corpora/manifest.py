@@ -1,18 +1,15 @@
 """A plain manifest: a CSV of `path`, `subject`, optionally `frame`, and a column per target."""
 
 import math
-import os
 import re
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path, PureWindowsPath
-from unicodedata import normalize
+from pathlib import Path
 
 from risorius.aus import MAX_INTENSITY
 from risorius.decode import VIDEO_SUFFIXES
+from risorius.files.sheets import locate, parse_number, plain_name, read_sheet
 from risorius_training.corpora.corpus import Coding, Corpus, CorpusError, Item, is_au, target_name
-from risorius_training.corpora.files import plain_name
-from risorius_training.corpora.tables import parse_number, read_table
 
 _FIXED = ("path", "subject", "frame")
 _FACS_LETTERS = {letter: float(level) for level, letter in enumerate("ABCDE", 1)}
@@ -21,7 +18,7 @@ _LARGEST_LABEL = 1e30  # Bundles hold labels as float32.
 
 def load_manifest(path: Path, wanted: Sequence[str] = ()) -> Corpus:
     """Paths are relative to the manifest. With `wanted`, other target columns are not read."""
-    return manifest_corpus(path, *read_table(path, required=_FIXED[:2]), wanted)
+    return manifest_corpus(path, *read_sheet(path, required=_FIXED[:2]), wanted)
 
 
 def manifest_corpus(
@@ -52,10 +49,10 @@ def manifest_corpus(
 def _coding(path: Path, rows: dict[int, dict[str, str]], targets: list[str]) -> Coding:
     coding: Coding = {}
     owners: dict[Path, str] = {}
-    locate = cache(lambda text: _locate(text, path.parent))
+    find = cache(lambda text: locate(text, path.parent, sheet="manifest"))
     for line, row in rows.items():
         try:
-            file = locate(row["path"])
+            file = find(row["path"])
             item = Item(plain_name(row["subject"]), file, _frame(row.get("frame", ""), file))
             if not item.person:
                 raise ValueError("the subject is empty")
@@ -69,19 +66,6 @@ def _coding(path: Path, rows: dict[int, dict[str, str]], targets: list[str]) -> 
         except ValueError as error:
             raise CorpusError(f"{path}, line {line}: {error}") from None
     return coding
-
-
-def _locate(text: str, folder: Path) -> Path:
-    if not text:
-        raise ValueError("the path is empty")
-    file = folder / os.path.expanduser(text.replace("\\", "/"))  # noqa: PTH111 (never raises)
-    # macOS spells an accented letter as two characters, and other systems as one.
-    for spelling in (file, *(Path(normalize(form, str(file))) for form in ("NFC", "NFD"))):
-        if spelling.is_file():
-            return spelling.parent.resolve() / spelling.name
-    if PureWindowsPath(text).drive and os.name != "nt":
-        raise ValueError(f"{text} is on a Windows drive; give paths relative to the manifest")
-    raise ValueError(f"there is no file {file}; paths are relative to the manifest")
 
 
 def _frame(text: str, file: Path) -> int:

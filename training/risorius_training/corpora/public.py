@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from risorius.files.sheets import parse_number, read_sheet
 from risorius_training.corpora.corpus import CorpusError
 from risorius_training.corpora.held_out import is_held_out
-from risorius_training.corpora.tables import parse_number, read_table
 
 ANGLES = ("yaw", "pitch", "roll")
 MIN_RECOGNISED_PERCENT = 70
@@ -92,7 +92,7 @@ def _read(path: Path, columns: Mapping[str, _Parser]) -> pd.DataFrame:
     """The first of `columns` names each row, and may not repeat."""
     if not path.is_file():
         raise CorpusError(f"{path} is missing; lay out the set there, or leave it out with --sets")
-    header, rows = read_table(path, required=list(columns))
+    header, rows = read_sheet(path, required=list(columns))
     places = {name: [own.lower() for own in header].index(name) for name in columns}
     records: dict[Any, list[Any]] = {}
     for line, cells in rows:

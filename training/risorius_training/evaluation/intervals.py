@@ -1,7 +1,6 @@
 """Statistics that may meet an empty group, and their intervals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +8,11 @@ from scipy.stats import rankdata
 
 from risorius.arrays import Floats, Ints
 from risorius_training.evaluation import metrics
+from risorius_training.reports.sections import Estimate
 
-N_RESAMPLES = 500
+__all__ = ["Estimate", "auc", "estimate", "interval", "pearson", "spearman"]
+
+N_RESAMPLES = 200
 
 
 def auc(higher: Floats, lower: Floats) -> float:
@@ -31,7 +33,7 @@ def interval(
     statistic: Callable[[Ints], ArrayLike],
     people: ArrayLike,
     *,
-    n_resamples: int = 200,
+    n_resamples: int = N_RESAMPLES,
     seed: int = 0,
 ) -> tuple[Floats, Floats]:
     """The 95% percentile interval of `statistic(rows)` when people are drawn with replacement.
@@ -48,15 +50,6 @@ def interval(
     return low, high
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval; NaN where the data do not define one."""
-
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
-
-
 def estimate(statistic: Callable[[Ints], list[float]], people: ArrayLike) -> list[Estimate]:
     """Each part of `statistic(rows)`, and last the mean of the parts that are defined."""
     every_row = np.arange(np.size(people))
@@ -68,5 +61,5 @@ def estimate(statistic: Callable[[Ints], list[float]], people: ArrayLike) -> lis
         parts = np.array(statistic(rows))
         return np.append(parts, parts[defined].mean())
 
-    low, high = interval(with_mean, people, n_resamples=N_RESAMPLES)
+    low, high = interval(with_mean, people)
     return [Estimate(*row) for row in np.c_[with_mean(every_row), low, high].tolist()]

@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import mannwhitneyu, rankdata
+from sklearn.metrics import mean_squared_error
 
 from risorius.arrays import Floats, Ints
 
@@ -33,8 +35,7 @@ def _covariance(columns: ArrayLike) -> Floats:
 
 
 def mse(truth: ArrayLike, prediction: ArrayLike) -> float:
-    truth, prediction = _pair(truth, prediction)
-    return float(np.mean(np.square(truth - prediction)))
+    return float(mean_squared_error(*_pair(truth, prediction)))
 
 
 def rmse(truth: ArrayLike, prediction: ArrayLike) -> float:
@@ -68,23 +69,17 @@ def icc_of_ratings(ratings: ArrayLike) -> float:
     return _ratio(covariance.sum() - covariance.trace(), (len(covariance) - 1) * covariance.trace())
 
 
-def _ranks(values: Floats) -> Floats:
-    """From 1; equal values share their mean rank."""
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[inverse]
-
-
-def _auc_of_ranks(positive: Floats, ranks: Floats) -> float:
-    count = int(positive.sum())
-    return _ratio(ranks @ positive - count * (count + 1) / 2, count * (len(ranks) - count))
-
-
 def auc(truth: ArrayLike, prediction: ArrayLike) -> float:
     """The area under the ROC curve; `truth` is true or false, 1 or 0."""
     truth, prediction = _pair(truth, prediction)
     if not np.isin(truth, (0, 1)).all():
         raise ValueError("the truth of an AUC is 0 or 1; for intensities use r_auc")
-    return _auc_of_ranks(truth, _ranks(prediction))
+    if not np.ptp(truth):
+        return math.nan
+    # A share of Mann and Whitney's U, which is several times as quick as `roc_auc_score`.
+    higher, lower = prediction[truth == 1], prediction[truth == 0]
+    wins = mannwhitneyu(higher, lower, method="asymptotic").statistic
+    return float(wins / (len(higher) * len(lower)))
 
 
 def threshold_aucs(
@@ -92,8 +87,7 @@ def threshold_aucs(
 ) -> dict[float, float]:
     """The AUC of `truth >= threshold`, for each threshold with samples on both sides."""
     truth, prediction = _pair(truth, prediction)
-    ranks = _ranks(prediction)
-    areas = {float(t): _auc_of_ranks(truth >= t, ranks) for t in np.asarray(thresholds, float)}
+    areas = {float(t): auc(truth >= t, prediction) for t in np.asarray(thresholds, float)}
     return {threshold: area for threshold, area in areas.items() if not math.isnan(area)}
 
 
@@ -107,7 +101,7 @@ def r_auc(truth: ArrayLike, prediction: ArrayLike) -> float:
     order = np.argsort(-truth)
     gaps = -np.diff(truth[order])  # A threshold in gap i has the i + 1 highest labels above it.
     above = np.arange(1.0, len(truth))
-    wins = np.cumsum(_ranks(prediction)[order])[:-1] - above * (above + 1) / 2
+    wins = np.cumsum(rankdata(prediction)[order])[:-1] - above * (above + 1) / 2
     return _ratio(gaps @ (wins / (above * (len(truth) - above))), gaps.sum())
 
 
