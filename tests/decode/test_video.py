@@ -1,13 +1,15 @@
 import os
 import shutil
+import threading
 from io import FileIO
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
 
-from risorius.decode import probe_video, read_camera, read_video
+from risorius.decode import probe_video, read_camera, read_pipe, read_video
 from risorius.errors import BadOption, BadVideo, FrameTooLarge
 
 CLIPS = Path(__file__).with_name("clips")
@@ -68,6 +70,147 @@ def test_impossible_selections_are_refused(selection):
 @pytest.mark.parametrize("name", ["интервью 面接.MP4", "take:1 100%d.mp4", "caf\udce9.mp4"])
 def test_any_name_is_a_file_name(tmp_path, name):
     assert len(list(read_video(shutil.copy(CLIPS / "plain.mp4", tmp_path / name)))) == 30
+
+
+def encode(path, images, codec="libx264", pixels="yuv420p", turn=None, tags=(), **options):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, 10, options)
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
+        for name, value in dict(tags).items():
+            setattr(stream.cctx, name, value)
+        if turn:
+            stream.set_display_rotation(*turn)
+        for number, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, "bgr24")
+            frame = frame.reformat(format=pixels, dst_colorspace=dict(tags).get("colorspace"))
+            frame.pts = number
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def blocks(height=48, width=64):
+    """Flat colours, unlike each of its turns and mirror images."""
+    colours = np.random.default_rng(1).integers(40, 215, (2, 2, 3), dtype=np.uint8)
+    return cv2.resize(colours, (width, height), interpolation=cv2.INTER_NEAREST)
+
+
+def ramp(count):
+    return [np.full((48, 64, 3), round(6 * n * 255 / 219), np.uint8) for n in range(count)]
+
+
+def typical_error(a, b):
+    assert a.shape == b.shape
+    return np.percentile(np.abs(a.astype(int) - b), 85)
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_every_display_matrix_is_applied(tmp_path, degrees, mirrored):
+    """PyAV states a turn counter-clockwise, with the mirroring after it."""
+    image = next(read_video(encode(tmp_path / "a.mp4", [blocks()], turn=(degrees, mirrored)))).image
+    turned = np.rot90(blocks(), degrees // 90)
+    assert typical_error(image, turned[:, ::-1] if mirrored else turned) < 8
+    assert image.flags.c_contiguous and image.flags.writeable
+
+
+def test_each_frame_has_its_own_size_and_time_goes_on(tmp_path):
+    sizes = [(48, 64), (64, 40)]
+    parts = [encode(tmp_path / "a.ts", [blocks(*size)] * 20).read_bytes() for size in sizes]
+    (tmp_path / "turned.ts").write_bytes(b"".join(parts))
+    frames = list(read_video(tmp_path / "turned.ts"))
+    assert [frame.image.shape[:2] for frame in frames] == [sizes[0]] * 20 + [sizes[1]] * 20
+    assert [frame.timestamp for frame in frames] == pytest.approx(np.arange(40) / 10)
+
+
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv420p10le", "yuv444p", "yuvj420p"])
+@pytest.mark.parametrize("colorspace", [1, 5, 9], ids=["709", "601", "2020"])
+def test_colours_are_right_at_each_depth_and_standard(tmp_path, pixels, colorspace):
+    tags = {"colorspace": colorspace}
+    clip = encode(tmp_path / "a.mp4", [blocks(50, 70)], pixels=pixels, tags=tags, qp="2")
+    assert typical_error(next(read_video(clip)).image, blocks(50, 70)) <= 4
+
+
+def test_hdr10_gets_ordinary_contrast(tmp_path):
+    """By ITU-R BT.2408, a grey card is at 38% of the signal and white at 58%."""
+    greys = [np.full((48, 64, 3), round(255 * level), np.uint8) for level in (0.38, 0.58)]
+    clip = encode(tmp_path / "a.mp4", greys, pixels="yuv420p10le", tags={"color_trc": 16}, qp="2")
+    assert [frame.image.mean() for frame in read_video(clip)] == pytest.approx([108, 240], abs=8)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [("a.ts", "mpeg2video", "yuv420p"), ("a.gif", "gif", "gray"), ("a.avi", "rawvideo", "bgr24")],
+)
+def test_other_containers_give_every_frame(tmp_path, name, codec, pixels):
+    frames = list(read_video(encode(tmp_path / name, ramp(12), codec, pixels)))
+    assert list(map(source_frame, frames)) == list(range(12))
+    assert [frame.timestamp for frame in frames] == pytest.approx(np.arange(12) / 10)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+@pytest.mark.parametrize("settings", ["keyint=5:scenecut=0", "keyint=6:open-gop=1:b-adapt=0"])
+def test_a_late_start_gives_the_frames_of_a_full_reading(tmp_path, name, settings):
+    clip = encode(tmp_path / name, ramp(36), **{"x264-params": settings})
+    whole = list(read_video(clip))
+    for first in (3, 17, 24, 35):
+        late = list(read_video(clip, start_s=first / 10))
+        assert [frame[:2] for frame in late] == [frame[:2] for frame in whole[first:]]
+        assert (late[0].image == whole[first].image).all()
+
+
+def test_a_late_start_in_a_trimmed_video_keeps_its_numbers():
+    frame = next(read_video(CLIPS / "trimmed.mp4", start_s=2))
+    assert (frame.index, frame.timestamp, source_frame(frame)) == (20, 2, 25)
+
+
+def test_a_late_start_decodes_only_from_nearby(tmp_path):
+    clip = encode(tmp_path / "a.mp4", ramp(36), g="5")
+    with av.open(str(clip)) as container:
+        early = [packet for packet in container.demux() if packet.size][2]
+        data = bytearray(clip.read_bytes())
+        data[early.pos : early.pos + early.size] = bytes(early.size)
+    clip.write_bytes(data)
+    assert next(read_video(clip, start_s=3)).index == 30
+
+
+def test_cover_art_is_no_video():
+    with pytest.raises(BadVideo, match="only sound and cover art"):
+        next(read_video(CLIPS / "cover_art.mp4"))
+
+
+def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(CLIPS / "plain.mp4", "other.mp4")
+    Path("list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(BadVideo, match="not a video"):
+        next(read_video("list.mp4"))
+
+
+def piped(path):
+    reading, writing = os.pipe()
+
+    def write():
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(path.read_bytes())
+
+    threading.Thread(target=write).start()
+    with FileIO(reading) as pipe:
+        return list(read_pipe(pipe))
+
+
+@pytest.mark.parametrize("name", ["plain.mp4", "browser.webm", "longer_sound.mkv", "reordered.avi"])
+def test_a_pipe_gives_every_frame_with_its_time(name):
+    frames = piped(CLIPS / name)
+    assert list(map(source_frame, frames)) == list(range(30))
+    assert [frame.timestamp for frame in frames] == pytest.approx(np.arange(30) / 10)
+
+
+def test_an_empty_pipe_says_what_to_send(tmp_path):
+    (tmp_path / "empty").touch()
+    with pytest.raises(BadVideo, match="send Matroska or MPEG-TS"):
+        piped(tmp_path / "empty")
 
 
 def noisy_clip(path, codec):

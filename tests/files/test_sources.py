@@ -1,10 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from risorius import SAMPLE_CLIP
-from risorius.errors import BadOption
-from risorius.files.sources import Span, find_sources, read_source
+from risorius.errors import BadOption, BadVideo
+from risorius.files.sources import Span, find_sources, list_inputs, read_source
 
 
 def touch(root, *names):
@@ -72,3 +73,25 @@ def test_a_folder_with_nothing_to_read_is_refused(tmp_path):
     touch(tmp_path, "in/notes.txt")
     with pytest.raises(BadOption, match="in holds no videos or pictures"):
         find_sources(["in"])
+
+
+def test_every_file_that_is_passed_over_is_counted(tmp_path):
+    touch(tmp_path, "in/a.ts", "in/b.GIF", "in/c.wav", "in/x/d.WAV", "in/README", "in/.e.mp4")
+    touch(tmp_path, "in/named.raw")
+    listing = list_inputs(["in", "in/x/..", "in/named.raw"])
+    assert [source.name for source in listing.sources] == ["in/a.ts", "in/b.GIF", "in/named.raw"]
+    assert listing.note == "4 files passed over (2 .wav, 1 hidden, 1 without a suffix)"
+    assert list_inputs(["in/a.ts"]).note == ""
+
+
+@pytest.mark.parametrize("name", ["07", "12", "7/", Path("7")])
+def test_a_missing_folder_with_a_number_for_a_name_is_no_camera(name):
+    [source] = find_sources([name])
+    with pytest.raises(BadVideo, match="No such file"):
+        next(read_source(source, Span()))
+
+
+def test_an_address_and_a_pipe_are_cameras_and_show_no_password():
+    camera, pipe = find_sources(["rtsp://me:secret@127.0.0.1/a", "-"])
+    assert (camera.kind, camera.name, pipe.kind) == ("camera", "rtsp://127.0.0.1/a", "camera")
+    assert "secret" not in repr(camera)

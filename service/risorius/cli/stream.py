@@ -26,7 +26,8 @@ def stream(
         str,
         typer.Argument(
             metavar="INPUT",
-            help="A video, a picture, a folder of frames, `camera` (or `camera:1`), or `sample`.",
+            help="A video, a picture, a folder of frames, `camera` (or `camera:1`), an rtsp:// or "
+            "http:// camera, `-` for a pipe, or `sample`.",
         ),
     ],
     url: Annotated[
@@ -34,7 +35,7 @@ def stream(
     ] = "http://127.0.0.1:8000",
     mode: Annotated[
         Literal["live", "lossless"] | None,
-        flag("By default, live for a camera and lossless for a file."),
+        flag("By default, live for a camera or a pipe, and lossless for a file."),
     ] = None,
     outputs: Annotated[
         list[str] | None,
@@ -118,8 +119,8 @@ def _frames(shots: Iterable["Shot"], name: str, *, paced: bool) -> Iterator["Tim
             if isinstance(shot.picture, OSError):
                 raise shot.picture
             if paced:
-                zero = time.monotonic() - shot.timestamp if zero is None else zero
-                time.sleep(max(zero + shot.timestamp - time.monotonic(), 0))
+                zero = time.perf_counter() - shot.timestamp if zero is None else zero
+                time.sleep(max(zero + shot.timestamp - time.perf_counter(), 0))
             yield shot.picture, shot.timestamp
     except BadVideo as error:
         raise BadVideo(f"{name}: {error}") from None

@@ -135,8 +135,8 @@ class AsyncRemoteStream:
 
     async def _submit_frame(self, picture: Picture, timestamp: float | None) -> Request:
         if timestamp is None:
-            self._clock_zero = self._clock_zero or time.monotonic()
-            timestamp = round(time.monotonic() - self._clock_zero, 6)
+            self._clock_zero = self._clock_zero or time.perf_counter()
+            timestamp = round(time.perf_counter() - self._clock_zero, 6)
         if not abs(timestamp) < MAX_TIMESTAMP:
             raise BadTimestamp(f"timestamp should be a finite number of seconds, got {timestamp}")
         async with self._in_order:

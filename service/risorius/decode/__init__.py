@@ -7,8 +7,11 @@ from risorius.decode.headers import MAX_PIXELS, PictureHeader, read_header
 from risorius.decode.suffixes import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
+    from risorius.decode.camera import read_camera
+    from risorius.decode.network import read_network_camera
     from risorius.decode.pictures import decode_picture, decode_shrunk
-    from risorius.decode.video import Frame, probe_video, read_camera, read_video
+    from risorius.decode.timing import Frame
+    from risorius.decode.video import probe_video, read_pipe, read_video
 
 __all__ = [
     "MAX_PIXELS",
@@ -21,16 +24,20 @@ __all__ = [
     "probe_video",
     "read_camera",
     "read_header",
+    "read_network_camera",
+    "read_pipe",
     "read_video",
 ]
 
 # Imported on first use: the service's front process reads headers, and should load no decoder.
 _HOMES = {
-    "Frame": "video",
+    "Frame": "timing",
     "decode_picture": "pictures",
     "decode_shrunk": "pictures",
     "probe_video": "video",
-    "read_camera": "video",
+    "read_camera": "camera",
+    "read_network_camera": "network",
+    "read_pipe": "video",
     "read_video": "video",
 }
 

@@ -6,11 +6,29 @@ from risorius.arrays import Image
 
 _ACROSS, _DOWN, _BOTH = 1, 0, -1  # OpenCV's codes for flipping.
 _FLIPS = {2: _ACROSS, 3: _BOTH, 4: _DOWN, 6: _ACROSS, 7: _BOTH, 8: _DOWN}
-TRANSPOSED = (5, 6, 7, 8)
+_TRANSPOSED = (5, 6, 7, 8)
+# Whether rows become columns, whether shown x runs backwards, and whether shown y does.
+_BY_AXES = {
+    (False, False, False): 1,
+    (False, True, False): 2,
+    (False, True, True): 3,
+    (False, False, True): 4,
+    (True, False, False): 5,
+    (True, True, False): 6,
+    (True, True, True): 7,
+    (True, False, True): 8,
+}
+
+
+def orientation_of_matrix(a: int, b: int, c: int, d: int) -> int:
+    """The nearest to a display matrix, which shows the stored (x, y) at (ax + cy, bx + dy)."""
+    if abs(b) + abs(c) > abs(a) + abs(d):
+        return _BY_AXES[True, c < 0, b < 0]
+    return _BY_AXES[False, a < 0, d < 0]
 
 
 def upright(image: Image, orientation: int) -> Image:
     """May overwrite `image`."""
-    if orientation in TRANSPOSED:
+    if orientation in _TRANSPOSED:
         image = cv2.transpose(image)
     return cv2.flip(image, _FLIPS[orientation], image) if orientation in _FLIPS else image

@@ -5,6 +5,7 @@ PICTURE_SUFFIXES = frozenset(
     | {".heic", ".heif", ".hif", ".avif"}
 )
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm"}
-    | {".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".flv", ".ogv", ".mxf"}
+    {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".avi", ".mkv", ".webm", ".gif"}
+    | {".mpg", ".mpeg", ".m2v", ".vob", ".ts", ".mts", ".m2ts", ".m2t", ".dv", ".mxf"}
+    | {".wmv", ".asf", ".flv", ".ogv", ".y4m", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
 )

@@ -3,23 +3,30 @@
 import os
 import re
 import signal
+import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Final, Literal, NamedTuple, TypeVar
 
-from risorius import SAMPLE_CLIP
+from risorius import SAMPLE_CLIP, decode
 from risorius.arrays import Image
-from risorius.decode import PICTURE_SUFFIXES, VIDEO_SUFFIXES, read_camera, read_video
-from risorius.decode.video import USUAL_FPS, Selection
+from risorius.decode import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from risorius.decode.addresses import Address, is_address
+from risorius.decode.timing import USUAL_FPS, Frame, Selection
 from risorius.errors import BadOption, BadVideo
 
 ANNOTATED = ".annotated"  # Marks our own pictures and videos, so that a rerun does not read them.
+_KINDS_SHOWN = 6
+_PIPE: Final = "-"
 
 Kind = Literal["video", "photos", "sequence", "camera"]
 T = TypeVar("T")
+_Resolve = Callable[[Path], Path]
 
 
 @dataclass(frozen=True)
@@ -36,14 +43,17 @@ class Span:
 
 @dataclass(frozen=True)
 class Source:
-    """A video, a camera, one picture, or the pictures of one folder."""
+    """A video, one picture, the pictures of one folder, or a "camera".
+
+    That is anything that can be read only once: a camera, here or on the network, or a pipe.
+    """
 
     kind: Kind
-    name: str  # As the user would write it.
+    name: str  # As the user would write it, but for a camera's password.
     path: Path = field(default_factory=Path)  # Absolute.
     pictures: tuple[str, ...] = ()  # The names within `path`, if it is a folder.
     depth: int = 1  # How many parts of `path` lie below the folder that the user named.
-    camera: int = 0
+    camera: int | Address | Literal["-"] = 0
 
     @property
     def files(self) -> list[Path]:
@@ -59,15 +69,37 @@ class Shot(NamedTuple):
     picture: Image | bytes | OSError  # An error stands for a picture file that could not be read.
 
 
+@dataclass
+class Listing:
+    sources: list[Source] = field(default_factory=list)
+    # What the folders hold besides, counted by suffix or by another reason.
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def note(self) -> str:
+        """Such as "3 files passed over (2 .txt, 1 hidden)"; empty if there are none."""
+        total, kinds = self.passed_over.total(), self.passed_over.most_common(_KINDS_SHOWN)
+        shown = ", ".join(f"{count:,} {kind}" for kind, count in kinds)
+        more = ", ..." if len(self.passed_over) > len(kinds) else ""
+        return f"{total:,} file{'s' * (total > 1)} passed over ({shown}{more})" if total else ""
+
+
+def list_inputs(inputs: Iterable[str | os.PathLike[str]], *, sequence: bool = False) -> Listing:
+    """Everything that `inputs` name, once each. Folders are searched at every depth."""
+    found: dict[tuple[Path, object], Source] = {}
+    others: dict[Path, str] = {}
+    resolve = cache(Path.resolve)  # Thousands of arguments share a few folders.
+    for given in inputs:
+        for source in _sources_of(given, sequence, resolve, others):
+            found.setdefault((source.path, source.camera), source)
+    unnamed = (why for path, why in others.items() if (path, 0) not in found)
+    return Listing(list(found.values()), Counter(unnamed))
+
+
 def find_sources(
     inputs: Iterable[str | os.PathLike[str]], *, sequence: bool = False
 ) -> list[Source]:
-    """Everything that `inputs` name, once each. Folders are searched at every depth."""
-    found: dict[tuple[Path, int], Source] = {}
-    for given in inputs:
-        for source in _sources_of(os.fspath(given), sequence):
-            found.setdefault((source.path, source.camera), source)
-    return list(found.values())
+    return list_inputs(inputs, sequence=sequence).sources
 
 
 def read_source(source: Source, span: Span) -> Iterator[Shot]:
@@ -100,50 +132,81 @@ def natural_order(name: str) -> tuple[Sequence[str | int], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
 
 
-def _sources_of(text: str, sequence: bool) -> list[Source]:
-    path = Path(text)
-    if text == "sample" and not path.exists():
-        return [Source("video", text, SAMPLE_CLIP)]
-    if (match := re.fullmatch(r"camera|(?:camera:)?(\d\d?)", text)) and not os.path.lexists(text):
-        index = int(match[1] or 0)
-        return [Source("camera", f"camera:{index}", camera=index)]
+def _sources_of(
+    given: str | os.PathLike[str], sequence: bool, resolve: _Resolve, others: dict[Path, str]
+) -> list[Source]:
+    text, path = os.fspath(given), Path(given)
+    if (word := _word(text, is_typed=isinstance(given, str))) and not os.path.lexists(text):
+        return [word]
     if not path.is_dir():
         kind: Kind = "photos" if path.suffix.lower() in PICTURE_SUFFIXES else "video"
-        return [Source(kind, _printable(text), _absolute(path))]
-    sources = list(_search(path, sequence))
+        return [Source(kind, _printable(text), _absolute(path, resolve))]
+    here: dict[Path, str] = {}
+    sources = list(_search(path, sequence, resolve, here))
     if not sources:
-        raise BadOption(f"{text} holds no videos or pictures")
+        note = Listing(passed_over=Counter(here.values())).note
+        raise BadOption(f"{text} holds no videos or pictures{'; ' * bool(note)}{note}")
+    others.update(here)
     return sources
 
 
-def _search(root: Path, sequence: bool) -> Iterator[Source]:
+def _word(text: str, *, is_typed: bool) -> Source | None:
+    """What `text` stands for, if no file has that name."""
+    if is_address(text):
+        address = Address.parse(text)
+        return Source("camera", address.name, camera=address)
+    if text == "sample":
+        return Source("video", text, SAMPLE_CLIP)
+    if text == _PIPE:
+        return Source("camera", "stdin", camera=_PIPE)
+    # A bare number is one digit: `07` and `12` are participants' folders, even when missing.
+    if is_typed and (match := re.fullmatch(r"camera(?::([0-9]{1,2}))?|([0-9])", text)):
+        index = int(match[1] or match[2] or 0)
+        return Source("camera", f"camera:{index}", camera=index)
+    return None
+
+
+def _search(
+    root: Path, sequence: bool, resolve: _Resolve, others: dict[Path, str]
+) -> Iterator[Source]:
     visited = set()
     closed: list[OSError] = []
     for where, folders, names in os.walk(root, onerror=closed.append, followlinks=True):
         folder = Path(where)
-        visited.add(folder.resolve())
-        folders[:] = [name for name in _listed(folders) if (folder / name).resolve() not in visited]
+        visited.add(real := resolve(folder))
+        folders[:] = [
+            name
+            for name in sorted(folders, key=natural_order)
+            if not _set_aside(name) and resolve(folder / name) not in visited
+        ]
+        pictures, videos = [], []
+        for name in sorted(names, key=natural_order):
+            suffix, aside = Path(name).suffix.lower(), _set_aside(name)
+            if suffix in PICTURE_SUFFIXES and not aside:
+                pictures.append(name)
+            elif suffix in VIDEO_SUFFIXES and not aside:
+                videos.append(name)
+            else:
+                others[real / name] = aside or _printable(suffix) or "without a suffix"
         depth = len(folder.relative_to(root).parts)
-        suffixes = {name: Path(name).suffix.lower() for name in _listed(names)}
-        pictures = tuple(name for name, suffix in suffixes.items() if suffix in PICTURE_SUFFIXES)
         if pictures:
             kind: Kind = "sequence" if sequence else "photos"
-            yield Source(kind, _printable(folder), _absolute(folder), pictures, max(depth, 1))
-        for path in (folder / name for name in suffixes if suffixes[name] in VIDEO_SUFFIXES):
-            yield Source("video", _printable(path), _absolute(path), depth=depth + 1)
+            path = _absolute(folder, resolve)
+            yield Source(kind, _printable(folder), path, tuple(pictures), max(depth, 1))
+        for name in videos:
+            yield Source("video", _printable(folder / name), real / name, depth=depth + 1)
     # As inputs, folders that cannot be listed are reported in their turn while the rest go on.
     for path in (Path(error.filename) for error in closed):
-        yield Source("video", _printable(path), _absolute(path))
+        yield Source("video", _printable(path), _absolute(path, resolve))
 
 
-def _listed(names: list[str]) -> list[str]:
-    kept = (name for name in names if not name.startswith(".") and ANNOTATED not in name)
-    return sorted(kept, key=natural_order)
+def _set_aside(name: str) -> str:
+    return "hidden" if name.startswith(".") else "annotated" if ANNOTATED in name else ""
 
 
-def _absolute(path: Path) -> Path:
+def _absolute(path: Path, resolve: _Resolve) -> Path:
     """A link keeps its own name: data stores point well-named links at files named by hash."""
-    return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    return resolve(path) if path.name in ("", "..") else resolve(path.parent) / path.name
 
 
 def _printable(name: str | Path) -> str:
@@ -164,7 +227,7 @@ def _read(path: Path) -> bytes | OSError:
 
 def _video_shots(source: Source, span: Span) -> Iterator[Shot]:
     try:
-        for frame in read_video(source.path, fps=span.fps, start_s=span.start_s, end_s=span.end_s):
+        for frame in decode.read_video(source.path, **asdict(span)):
             yield Shot(source.name, *frame)
     except OSError as error:
         raise BadVideo(error.strerror or str(error)) from None
@@ -172,12 +235,26 @@ def _video_shots(source: Source, span: Span) -> Iterator[Shot]:
 
 def _camera_shots(source: Source, span: Span) -> Iterator[Shot]:
     with _stop_request() as stop:
-        for frame in read_camera(
-            source.camera, fps=span.fps, start_s=span.start_s, end_s=span.end_s
-        ):
-            yield Shot(source.name, *frame)
-            if stop.is_set():
-                return
+        try:
+            for frame in _live_frames(source, span, stop):
+                yield Shot(source.name, *frame)
+                if stop.is_set():
+                    return
+        except BadVideo:
+            if not stop.is_set():  # Ctrl-C also ends the program that feeds a pipe, mid-frame.
+                raise
+
+
+def _live_frames(source: Source, span: Span, stop: threading.Event) -> Iterator[Frame]:
+    if isinstance(source.camera, Address):
+        yield from decode.read_network_camera(source.camera, **asdict(span), stop=stop)
+    elif isinstance(source.camera, int):
+        yield from decode.read_camera(source.camera, **asdict(span))
+    elif sys.stdin.isatty():
+        raise BadVideo("`-` reads a video from a pipe, and none is connected")
+    else:
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as pipe:
+            yield from decode.read_pipe(pipe, **asdict(span))
 
 
 @contextmanager

@@ -13,3 +13,5 @@ run -ss 0.5 -i plain.mp4 -c copy trimmed.mp4
 run -i plain.mp4 -f lavfi -i anullsrc=r=8000:cl=mono:d=6 -c:v copy -c:a flac longer_sound.mkv
 run -i plain.mp4 -c:v libvpx -live 1 browser.webm
 run -i plain.mp4 -c:v mpeg4 -bf 2 reordered.avi
+run -f lavfi -i anullsrc=r=8000:cl=mono:d=0.2 -f lavfi -i color=s=16x16:d=0.04 -map 0 -map 1 \
+    -c:v png -disposition:v attached_pic cover_art.mp4

@@ -1,0 +1,200 @@
+"""Cameras on the network: always their newest frame, through any number of lost connections."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+from av.video.frame import VideoFrame
+
+from risorius.decode.addresses import Address
+from risorius.decode.containers import family
+from risorius.decode.display import Display
+from risorius.decode.headers import MAX_PIXELS
+from risorius.decode.streams import QUICK_START, own_time_s, video_stream
+from risorius.decode.timing import Frame, Selection
+from risorius.decode.video import every_frame
+from risorius.errors import BadVideo, ClientError
+
+_ONLY_THE_NETWORK = {"protocol_whitelist": "http,https,httpproxy,tcp,tls,rtp,udp,crypto"}
+# Over UDP, a lost packet smears the picture for seconds.
+_RTSP = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}
+_TLS = {"tls_verify": "1"}
+_OPTIONS = {"rtsp": _RTSP, "rtsps": _RTSP | _TLS, "http": {}, "https": _TLS}
+_CONNECT_S, _SILENCE_S = 10.0, 5.0
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 4.0
+_MAX_LAG_S = 0.1  # Frames come in small bursts, and a reader that keeps up should lose none.
+_MAX_WAITING = 8
+_MAX_DRIFT_S = 10.0  # Further from our clock than this, the camera's has been reset.
+_UNTIMED = ("mpjpeg", "mjpeg", "jpeg_pipe", "image2", "h264", "hevc")  # FFmpeg assumes 25 a second.
+_SNAPSHOTS = ("jpeg_pipe", "image2")
+
+_logger = logging.getLogger(__name__)
+
+
+class _Received(NamedTuple):
+    number: int
+    timestamp: float
+    frame: VideoFrame
+    aspect: float
+    display: Display
+
+
+def read_network_camera(
+    address: str | Address,
+    *,
+    fps: float | None = None,
+    start_s: float = 0.0,
+    end_s: float | None = None,
+    stop: threading.Event | None = None,
+) -> Generator[Frame, None, None]:
+    """An `rtsp://` or `http://` camera's frames, timed in seconds from the first.
+
+    Frames that the reader has no time for are left out, and `index` counts them. If the first
+    connection fails, `BadVideo` is raised; a later one is made again until `end_s` or `stop`.
+    An address that serves a recording is read once, in full.
+    """
+    address = Address.parse(address) if isinstance(address, str) else address
+    selection, container = Selection(fps, start_s, end_s), _connect(address)
+    if (container.duration or (container.size or 0) > 0) and not _is_snapshot(container):
+        with container:
+            yield from every_frame(container, selection, MAX_PIXELS)
+        return
+    receiver = _Receiver(address, container)
+    try:
+        while not (stop and stop.is_set()):
+            got = receiver.take()
+            if selection.is_over(got.timestamp if got else receiver.now_s()):
+                return
+            if got and selection.takes(got.timestamp):
+                yield Frame(got.number, got.timestamp, got.display.show(got.frame, got.aspect))
+    finally:
+        receiver.close()
+
+
+def _connect(address: Address) -> InputContainer:
+    options = QUICK_START | _ONLY_THE_NETWORK | _OPTIONS[address.url.partition(":")[0]]
+    try:
+        return av.open(
+            address.url, "r", container_options=options, timeout=(_CONNECT_S, _SILENCE_S)
+        )
+    except av.FFmpegError as error:
+        reason = _reason(error)
+    # Raised out here, so that it has no link to FFmpeg's error, which holds the whole address.
+    raise BadVideo(f"the camera cannot be opened: {reason}")
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, av.error.HTTPUnauthorizedError):
+        return "it refused the user name or password"
+    if isinstance(error, av.error.ExitError):
+        return "it does not answer"
+    if isinstance(error, av.error.InvalidDataError):
+        return "what it sends is not video; give the address of its stream, not of its web page"
+    return str(error.strerror if isinstance(error, av.FFmpegError) else error)
+
+
+def _is_snapshot(container: InputContainer) -> bool:
+    return container.format.name in _SNAPSHOTS
+
+
+class _Receiver:
+    """A thread that decodes frames as they come, so that none grow old in the network's buffers."""
+
+    def __init__(self, address: Address, container: InputContainer) -> None:
+        self._address = address
+        self._waiting: deque[_Received] = deque(maxlen=_MAX_WAITING)
+        self._news, self._closed = threading.Condition(), threading.Event()
+        self._failure: Exception | None = None
+        self._count, self._last_s = 0, -1.0
+        self._zero: float | None = None
+        self._thread = threading.Thread(target=self._run, args=(container,), daemon=True)
+        self._thread.start()
+
+    def now_s(self) -> float:
+        return 0.0 if self._zero is None else time.perf_counter() - self._zero
+
+    def take(self) -> _Received | None:
+        """The oldest frame that is still fresh, or None after a short wait."""
+        with self._news:
+            self._news.wait_for(lambda: self._waiting or self._failure, timeout=0.1)
+            while self._waiting:
+                got = self._waiting.popleft()
+                if not self._waiting or self._waiting[-1].timestamp - got.timestamp < _MAX_LAG_S:
+                    return got
+        if self._failure:
+            raise self._failure
+        return None
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(0.5)  # On a silent camera it ends later, by its timeout.
+
+    def _run(self, container: InputContainer | None) -> None:
+        try:
+            while container:
+                polled = _is_snapshot(container)
+                reason = self._receive(container)
+                if not self._count:
+                    raise BadVideo(f"the camera sent no frame: {reason}")
+                if not (polled or self._closed.is_set()):
+                    _logger.warning("Lost %s (%s); trying again", self._address.name, reason)
+                container = self._reconnect(announce=not polled)
+        except Exception as error:  # The thread's edge: the reader raises it.
+            self._failure = error
+
+    def _reconnect(self, *, announce: bool) -> InputContainer | None:
+        pause_s = _FIRST_RETRY_S
+        while not self._closed.wait(pause_s):
+            with suppress(BadVideo):
+                container = _connect(self._address)
+                if announce:
+                    _logger.warning("%s is back at %.1f s", self._address.name, self.now_s())
+                return container
+            pause_s = min(2 * pause_s, _LAST_RETRY_S)
+        return None
+
+    def _receive(self, container: InputContainer) -> str:
+        """Until the connection ends. Returns why it did."""
+        try:
+            with container:
+                for received in self._frames(container):
+                    with self._news:
+                        self._waiting.append(received)
+                        self._news.notify()
+        except (av.FFmpegError, ClientError) as error:
+            return _reason(error)
+        return "it ended the stream"
+
+    def _frames(self, container: InputContainer) -> Iterator[_Received]:
+        stream = video_stream(container)
+        display, timed = Display(stream, MAX_PIXELS), family(stream) not in _UNTIMED
+        offset_s, heard = None, time.perf_counter()
+        for packet in container.demux(stream):
+            if self._closed.is_set():
+                return
+            frames = []
+            with suppress(av.error.InvalidDataError):  # The next key frame mends it.
+                frames = [frame for frame in stream.decode(packet) if not frame.is_corrupt]
+            if time.perf_counter() - heard > 2 * _CONNECT_S:
+                raise BadVideo("none of its frames can be decoded")
+            for frame in frames:
+                heard = time.perf_counter()
+                self._zero = heard if self._zero is None else self._zero
+                timestamp = heard - self._zero
+                if timed and (own_s := own_time_s(frame, stream)) is not None:
+                    on_course = offset_s is not None and (
+                        self._last_s < own_s + offset_s < timestamp + _MAX_DRIFT_S
+                    )
+                    offset_s = offset_s if offset_s is not None and on_course else timestamp - own_s
+                    timestamp = own_s + offset_s
+                self._last_s = max(round(timestamp, 6), self._last_s + 1e-6)
+                # The first frames have waited while FFmpeg studied the stream.
+                self._zero = min(self._zero, heard - self._last_s)
+                yield _Received(self._count, self._last_s, frame, display.aspect(), display)
+                self._count += 1
