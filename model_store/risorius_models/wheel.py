@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -23,6 +25,7 @@ _DOWNLOAD = (
     "--python-version 3.11 mediapipe==0.10.21"
 )
 _DOWNLOAD_TIMEOUT_S = 900
+_REASONS_SHOWN = 4
 
 
 def download_wheel(folder: Path) -> Path:
@@ -30,13 +33,43 @@ def download_wheel(folder: Path) -> Path:
     command = [sys.executable, "-m", "pip", *_DOWNLOAD.split(), "--no-input", "--dest", str(folder)]
     try:
         finished = subprocess.run(
-            command, capture_output=True, errors="replace", timeout=_DOWNLOAD_TIMEOUT_S
+            command,
+            capture_output=True,
+            errors="replace",
+            timeout=_DOWNLOAD_TIMEOUT_S,
+            env=_environment(folder),
         )
     except subprocess.TimeoutExpired:
-        raise _unavailable(f"no answer in {_DOWNLOAD_TIMEOUT_S} s") from None
+        raise _unavailable(f"    no answer in {_DOWNLOAD_TIMEOUT_S} s") from None
     if finished.returncode:
-        raise _unavailable(finished.stderr.strip().rpartition("\n")[2].removeprefix("ERROR: "))
+        raise _unavailable(_reasons(finished.stderr))
     return next(folder.glob("*.whl"))
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Keeps pip's settings for reaching an index, and overrules those for installing.
+
+    Nothing is installed, and we check the hash ourselves. A variable outranks pip's own files, but
+    an empty one does not count, so the lists of files name one that is empty.
+    """
+    empty = folder.absolute() / "nothing.txt"
+    empty.touch()
+    uv_index = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
+    return {
+        **({"PIP_INDEX_URL": re.sub(r"^[\w.-]+=", "", uv_index)} if uv_index else {}),
+        **os.environ,
+        "PIP_CONSTRAINT": empty.as_uri(),  # pip would split a path at its spaces.
+        "PIP_REQUIREMENT": empty.as_uri(),
+        "PIP_REQUIRE_HASHES": "0",
+        "PIP_REQUIRE_VIRTUALENV": "0",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    }
+
+
+def _reasons(errors: str) -> str:
+    """pip's last line says only that nothing was found; the cause is in those before it."""
+    lines = [line.strip() for line in errors.splitlines() if line.strip()] or ["no reason given"]
+    return "\n".join(f"    {line}" for line in lines[-_REASONS_SHOWN:])
 
 
 def read_networks(wheel: Path) -> dict[str, bytes]:
@@ -57,7 +90,8 @@ def read_networks(wheel: Path) -> dict[str, bytes]:
 
 def _unavailable(reason: str) -> ModelError:
     return ModelError(
-        f"pip could not download the face networks ({reason}).\n"
+        f"pip could not download the face networks:\n{reason}\n"
+        "Behind a proxy or a mirror, set PIP_PROXY, PIP_INDEX_URL or PIP_CERT.\n"
         "To bring them by hand, run this on a machine that reaches a package index:\n"
         f"    pip {_DOWNLOAD}\n"
         "then copy the file here and run:\n"

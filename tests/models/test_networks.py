@@ -63,21 +63,58 @@ def kept(real_folder, folder):
     return folder
 
 
+def contents(folder):
+    return [path for path in folder.iterdir() if path.name != ".lock"]
+
+
 def test_first_use_downloads_and_converts_to_valid_onnx(folder, trusted_wheel):
     for name in NETWORK_NAMES:
         assert network_path(name).parent == folder
         onnx.checker.check_model(network_path(name), full_check=True)
-    assert {path.suffix for path in folder.iterdir()} == {".tflite", ".onnx", ".sha256"}
+    assert {path.suffix for path in contents(folder)} == {".tflite", ".onnx", ".sha256"}
+
+
+@pytest.mark.parametrize("place", ["variables", "file"])
+def test_settings_for_installing_do_not_stop_the_download(folder, small_wheel, monkeypatch, place):
+    pins = folder.with_name("pins.txt")
+    pins.write_text("mediapipe==0.10.35\n")
+    settings = {"constraint": pins, "require-hashes": "true", "no-binary": ":all:"}
+    if place == "file":
+        lines = (f"{name} = {value}\n" for name, value in settings.items())
+        folder.with_name("pip.conf").write_text("[download]\n" + "".join(lines))
+        settings = {"config-file": folder.with_name("pip.conf")}
+        monkeypatch.setenv("XDG_CONFIG_DIRS", str(folder))
+    for name, value in settings.items():
+        monkeypatch.setenv(f"PIP_{name.upper().replace('-', '_')}", str(value))
+    folder.mkdir()
+    assert wheel.download_wheel(folder).read_bytes() == small_wheel.read_bytes()
+
+
+def test_workers_that_start_together_download_once(folder, trusted_wheel):
+    (folder / ".download-killed").mkdir(parents=True)
+    script = (
+        f"from risorius_models import networks, wheel; wheel.WHEEL_SHA256 = {wheel.WHEEL_SHA256!r};"
+        "networks.network_path('mesh')"
+    )
+    command = [sys.executable, "-c", script]
+    workers = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(3)]
+    said = "".join(worker.communicate(timeout=200)[1] for worker in workers)
+    assert [worker.returncode for worker in workers] == [0, 0, 0], said
+    assert said.count("Downloading the face networks") == 1
+    assert not list(folder.glob(".download-*"))
 
 
 def test_download_with_another_hash_is_refused(folder, small_wheel):
     with pytest.raises(ModelError, match="is not an intact mediapipe"):
         network_path("mesh")
-    assert not list(folder.iterdir())
+    assert not contents(folder)
 
 
 def test_no_index_explains_the_way_by_hand(folder):
-    with pytest.raises(ModelError, match=r"(?s)pip download.*risorius models fetch mediapipe-0"):
+    with pytest.raises(
+        ModelError,
+        match=r"(?s)Could not find a version.*pip download.*risorius models fetch mediapipe-0",
+    ):
         network_path("mesh")
 
 
@@ -91,6 +128,7 @@ def test_changed_converter_converts_again_without_a_download(kept, monkeypatch):
     monkeypatch.setattr(networks, "source_digest", lambda folder: "changed")
     assert network_path("mesh") != before
     assert network_path("mesh").stat().st_size > 1_000_000
+    assert not list(kept.glob(f"{before.stem}*"))
 
 
 def test_source_digest_follows_the_source(tmp_path):
@@ -108,7 +146,7 @@ def test_processes_repair_a_cut_off_file_at_the_same_time(kept):
     script = "import onnx, risorius_models.networks as n; onnx.load(n.network_path('mesh'))"
     processes = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)]
     assert [process.wait(120) for process in processes] == [0, 0]
-    assert not list(kept.glob(".*"))
+    assert not [path for path in contents(kept) if path.name.startswith(".")]
 
 
 def test_damaged_original_is_not_converted(kept):

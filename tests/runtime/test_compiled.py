@@ -1,5 +1,6 @@
 import dataclasses
 import logging
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -83,6 +84,18 @@ def test_threads_do_not_disturb_each_other():
 @pytest.fixture
 def network(tmp_path):
     return Blueprint(tmp_path / "detector.onnx", network_path("detector_short").read_bytes)
+
+
+def test_superseded_and_long_unused_programs_are_removed(network):
+    superseded, unused, recent = (
+        network.path.with_name(f"{name}-0-0-cpu.program") for name in ("detector", "old", "other")
+    )
+    for path in (superseded, unused, recent):
+        path.touch()
+    os.utime(unused, (0, 0))
+    cached_program(network, HOST)
+    assert [path.exists() for path in (superseded, unused, recent)] == [False, False, True]
+    assert len(list(network.path.parent.glob("*.program"))) == 2
 
 
 def test_program_is_compiled_once_and_again_when_damaged(network, monkeypatch):

@@ -1,9 +1,10 @@
 """Programs are compiled once for a machine, and linked once for a process."""
 
 import logging
+import os
 import threading
-import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,12 @@ import llvmlite.binding as llvm
 from risorius.runtime.compiled.program import CompiledNetwork, Executable, Program
 from risorius.runtime.compiled.targets import Target
 from risorius_models.atomic import write_atomically
+from risorius_models.caches import (
+    announce_compiling,
+    one_at_a_time,
+    remove_superseded,
+    remove_unused,
+)
 from risorius_models.networks import source_digest
 
 _logger = logging.getLogger(__name__)
@@ -38,16 +45,32 @@ def cached_program(network: Blueprint, target: Target) -> Program:
     version = f"{source_digest(Path(__file__).parent)}-{llvmlite.__version__}"
     machine = f"{llvm.get_process_triple()}-{target.cpu}"
     path = network.path.with_name(f"{network.path.stem}-{version}-{machine}.program")
-    try:
-        return Program.read(path)
-    except (OSError, zipfile.BadZipFile, KeyError):
+    if program := _kept(path):
+        return program
+    announce_compiling()
+    with one_at_a_time(path.parent):
+        if program := _kept(path):
+            return program
         from risorius.runtime.compiled.compiler import compile_network  # Slow to import.
 
-    program = compile_network(network.onnx(), target)
+        program = compile_network(network.onnx(), target)
+        try:
+            write_atomically(path, program.to_bytes())
+        except OSError as error:
+            _logger.warning("Cannot keep %s (%s), so each start compiles it", path, error.strerror)
+        name = network.path.stem.partition("-")[0]
+        remove_superseded(path.parent, f"{name}-*.program", f"{network.path.stem}-{version}-")
+        remove_unused(path.parent, "*.program")  # Each bundle's encoder has one of its own.
+    return program
+
+
+def _kept(path: Path) -> Program | None:
     try:
-        write_atomically(path, program.to_bytes())
-    except OSError as error:
-        _logger.warning("Cannot keep %s (%s), so each start compiles it", path, error.strerror)
+        program = Program.read(path)
+    except Exception:  # zipfile has a dozen ways to fail on a damaged file.
+        return None
+    with suppress(OSError):
+        os.utime(path)
     return program
 
 
