@@ -46,8 +46,8 @@ def assert_stays_current(url, counter):
 def test_a_slow_reader_gets_an_rtsp_cameras_newest_frame_at_its_true_time(tmp_path):
     with rtsp_camera(tmp_path, counter := Counter()) as camera:
         first, late = assert_stays_current(camera.url, counter)
-    assert late.timestamp == pytest.approx(late.index / FPS, abs=0.25)
-    assert first.timestamp == pytest.approx(first.index / FPS, abs=0.25)
+    assert late.timestamp == pytest.approx(late.index / FPS, abs=0.01)
+    assert first[:2] == (0, 0)
 
 
 def test_a_slow_reader_gets_an_http_cameras_newest_frame():

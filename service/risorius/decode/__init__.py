@@ -1,10 +1,10 @@
 """Encoded pictures, video files and cameras, as upright BGR arrays."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from risorius.decode.headers import MAX_PIXELS, PictureHeader, read_header
 from risorius.decode.suffixes import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from risorius.lazy import on_first_use
 
 if TYPE_CHECKING:
     from risorius.decode.camera import read_camera
@@ -40,9 +40,4 @@ _HOMES = {
     "read_pipe": "video",
     "read_video": "video",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -1,6 +1,8 @@
 """Cameras on the network: always their newest frame, through any number of lost connections."""
 
+import errno
 import logging
+import ssl
 import threading
 import time
 from collections import deque
@@ -17,20 +19,20 @@ from risorius.decode.containers import family
 from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
 from risorius.decode.streams import QUICK_START, own_time_s, video_stream
-from risorius.decode.timing import Frame, Selection
+from risorius.decode.timing import Frame, LiveClock, Selection
 from risorius.decode.video import every_frame
 from risorius.errors import BadVideo, ClientError
 
 _ONLY_THE_NETWORK = {"protocol_whitelist": "http,https,httpproxy,tcp,tls,rtp,udp,crypto"}
 # Over UDP, a lost packet smears the picture for seconds.
 _RTSP = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}
-_TLS = {"tls_verify": "1"}
+_TRUSTED = ssl.get_default_verify_paths().cafile  # Python's, which SSL_CERT_FILE overrules.
+_TLS = {"tls_verify": "1"} | ({"ca_file": _TRUSTED} if _TRUSTED else {})
 _OPTIONS = {"rtsp": _RTSP, "rtsps": _RTSP | _TLS, "http": {}, "https": _TLS}
-_CONNECT_S, _SILENCE_S = 10.0, 5.0
+_CONNECT_S, _SILENCE_S, _UNDECODED_S = 10.0, 5.0, 30.0
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 4.0
 _MAX_LAG_S = 0.1  # Frames come in small bursts, and a reader that keeps up should lose none.
 _MAX_WAITING = 8
-_MAX_DRIFT_S = 10.0  # Further from our clock than this, the camera's has been reset.
 _UNTIMED = ("mpjpeg", "mjpeg", "jpeg_pipe", "image2", "h264", "hevc")  # FFmpeg assumes 25 a second.
 _SNAPSHOTS = ("jpeg_pipe", "image2")
 
@@ -65,14 +67,18 @@ def read_network_camera(
         with container:
             yield from every_frame(container, selection, MAX_PIXELS)
         return
-    receiver = _Receiver(address, container)
+    receiver, first = _Receiver(address, container), None
     try:
         while not (stop and stop.is_set()):
             got = receiver.take()
-            if selection.is_over(got.timestamp if got else receiver.now_s()):
+            if (first := first or got) is None:
+                continue
+            now_s = round((got.timestamp if got else receiver.clock.now_s()) - first.timestamp, 6)
+            if selection.is_over(now_s):
                 return
-            if got and selection.takes(got.timestamp):
-                yield Frame(got.number, got.timestamp, got.display.show(got.frame, got.aspect))
+            if got and selection.takes(now_s):
+                image = got.display.show(got.frame, got.aspect)
+                yield Frame(got.number - first.number, now_s, image)
     finally:
         receiver.close()
 
@@ -85,6 +91,8 @@ def _connect(address: Address) -> InputContainer:
         )
     except av.FFmpegError as error:
         reason = _reason(error)
+        if error.errno == errno.EIO and address.name.startswith(("https", "rtsps")):
+            reason += "; if its certificate is its own, name a copy of that in SSL_CERT_FILE"
     # Raised out here, so that it has no link to FFmpeg's error, which holds the whole address.
     raise BadVideo(f"the camera cannot be opened: {reason}")
 
@@ -111,13 +119,10 @@ class _Receiver:
         self._waiting: deque[_Received] = deque(maxlen=_MAX_WAITING)
         self._news, self._closed = threading.Condition(), threading.Event()
         self._failure: Exception | None = None
-        self._count, self._last_s = 0, -1.0
-        self._zero: float | None = None
+        self._count = 0
+        self.clock = LiveClock()
         self._thread = threading.Thread(target=self._run, args=(container,), daemon=True)
         self._thread.start()
-
-    def now_s(self) -> float:
-        return 0.0 if self._zero is None else time.perf_counter() - self._zero
 
     def take(self) -> _Received | None:
         """The oldest frame that is still fresh, or None after a short wait."""
@@ -154,7 +159,7 @@ class _Receiver:
             with suppress(BadVideo):
                 container = _connect(self._address)
                 if announce:
-                    _logger.warning("%s is back at %.1f s", self._address.name, self.now_s())
+                    _logger.warning("%s is back", self._address.name)
                 return container
             pause_s = min(2 * pause_s, _LAST_RETRY_S)
         return None
@@ -174,27 +179,20 @@ class _Receiver:
     def _frames(self, container: InputContainer) -> Iterator[_Received]:
         stream = video_stream(container)
         display, timed = Display(stream, MAX_PIXELS), family(stream) not in _UNTIMED
-        offset_s, heard = None, time.perf_counter()
+        self.clock.reconnect()
+        heard = time.perf_counter()
         for packet in container.demux(stream):
             if self._closed.is_set():
                 return
+            if time.perf_counter() - heard > _UNDECODED_S:
+                raise BadVideo("none of its frames can be decoded")
             frames = []
             with suppress(av.error.InvalidDataError):  # The next key frame mends it.
                 frames = [frame for frame in stream.decode(packet) if not frame.is_corrupt]
-            if time.perf_counter() - heard > 2 * _CONNECT_S:
-                raise BadVideo("none of its frames can be decoded")
             for frame in frames:
-                heard = time.perf_counter()
-                self._zero = heard if self._zero is None else self._zero
-                timestamp = heard - self._zero
-                if timed and (own_s := own_time_s(frame, stream)) is not None:
-                    on_course = offset_s is not None and (
-                        self._last_s < own_s + offset_s < timestamp + _MAX_DRIFT_S
-                    )
-                    offset_s = offset_s if offset_s is not None and on_course else timestamp - own_s
-                    timestamp = own_s + offset_s
-                self._last_s = max(round(timestamp, 6), self._last_s + 1e-6)
-                # The first frames have waited while FFmpeg studied the stream.
-                self._zero = min(self._zero, heard - self._last_s)
-                yield _Received(self._count, self._last_s, frame, display.aspect(), display)
+                own_s = own_time_s(frame, stream) if timed else None
+                if own_s is None and family(stream) == "rtsp":  # As is the first after any gap.
+                    continue
+                heard, timestamp = time.perf_counter(), self.clock.place(own_s)
+                yield _Received(self._count, timestamp, frame, display.aspect(), display)
                 self._count += 1

@@ -1,6 +1,7 @@
 """Frames' times, and picking frames by them."""
 
 import math
+import time
 from typing import NamedTuple
 
 from risorius.arrays import Image
@@ -9,6 +10,7 @@ from risorius.errors import BadOption
 USUAL_FPS = 30.0
 _TOLERANCE_S = 0.001  # Matroska rounds its timestamps to this.
 _RESTART_S = 1.0
+_MAX_LEAD_S = 10.0  # Further ahead of our clock than this, a camera's has jumped.
 
 
 class Frame(NamedTuple):
@@ -34,6 +36,40 @@ class Timeline:
             if round(own_s - self._origin_s, 6) > self._last_s:
                 next_s = own_s - self._origin_s
         self._last_s = abs(round(next_s, 6))
+        return self._last_s
+
+
+class LiveClock:
+    """Times a network camera's frames in seconds from the first, through lost connections.
+
+    The camera's own times are free of the network's jitter, so they are used where it has any.
+    Our clock bridges the gaps between connections.
+    """
+
+    def __init__(self) -> None:
+        self._zero: float | None = None
+        self._offset_s: float | None = None
+        self._last_s = -1.0
+
+    def now_s(self) -> float:
+        return 0.0 if self._zero is None else time.perf_counter() - self._zero
+
+    def reconnect(self) -> None:
+        self._offset_s = None
+
+    def place(self, own_s: float | None) -> float:
+        """The time of a frame that has just come."""
+        now = time.perf_counter()
+        zero = now if self._zero is None else self._zero
+        timestamp = now - zero
+        if own_s is not None:
+            offset_s = self._offset_s
+            if offset_s is None or not self._last_s <= own_s + offset_s < timestamp + _MAX_LEAD_S:
+                offset_s = self._offset_s = timestamp - own_s
+            timestamp = own_s + offset_s
+        self._last_s = max(timestamp, self._last_s + 1e-5)
+        # The first frames have waited while FFmpeg studied the stream, so ours starts late.
+        self._zero = min(zero, now - self._last_s)
         return self._last_s
 
 

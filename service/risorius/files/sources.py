@@ -1,8 +1,10 @@
 """What the user names as input, and the pictures that each input holds."""
 
+import io
 import os
 import re
 import signal
+import stat
 import sys
 import threading
 from collections import Counter
@@ -136,7 +138,7 @@ def _sources_of(
     given: str | os.PathLike[str], sequence: bool, resolve: _Resolve, others: dict[Path, str]
 ) -> list[Source]:
     text, path = os.fspath(given), Path(given)
-    if (word := _word(text, is_typed=isinstance(given, str))) and not os.path.lexists(text):
+    if not os.path.lexists(text) and (word := _word(text, is_typed=isinstance(given, str))):
         return [word]
     if not path.is_dir():
         kind: Kind = "photos" if path.suffix.lower() in PICTURE_SUFFIXES else "video"
@@ -245,6 +247,12 @@ def _camera_shots(source: Source, span: Span) -> Iterator[Shot]:
                 raise
 
 
+class _StandardInput(io.FileIO):
+    def seekable(self) -> bool:
+        """Windows says so of pipes too."""
+        return stat.S_ISREG(os.fstat(self.fileno()).st_mode)
+
+
 def _live_frames(source: Source, span: Span, stop: threading.Event) -> Iterator[Frame]:
     if isinstance(source.camera, Address):
         yield from decode.read_network_camera(source.camera, **asdict(span), stop=stop)
@@ -253,7 +261,7 @@ def _live_frames(source: Source, span: Span, stop: threading.Event) -> Iterator[
     elif sys.stdin.isatty():
         raise BadVideo("`-` reads a video from a pipe, and none is connected")
     else:
-        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as pipe:
+        with _StandardInput(sys.stdin.fileno(), closefd=False) as pipe:
             yield from decode.read_pipe(pipe, **asdict(span))
 
 
