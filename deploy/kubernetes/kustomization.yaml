@@ -13,7 +13,3 @@ configMapGenerator:
     literals:
       - RISORIUS_WORKERS=2 # One for each requested core.
       - RISORIUS_MAX_STREAMS=11 # What a pod can keep up with; see the sizing guide.
-      # These keep a pod within its memory, and still admit a 4K frame.
-      - RISORIUS_MAX_FRAME_BYTES=8388608
-      - RISORIUS_MAX_PIXELS=16000000
-      - RISORIUS_MAX_REQUESTS=16

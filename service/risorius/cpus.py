@@ -1,4 +1,4 @@
-"""How many cores this process may use. `os.cpu_count` sees the whole host from a container."""
+"""The cores and memory that this process may use. From a container, `os` sees the whole host."""
 
 import math
 import os
@@ -17,9 +17,21 @@ def usable_cpus(root: Path = Path("/")) -> int:
     return min([allowed or 1, *map(math.ceil, _quotas(root))])
 
 
+def usable_memory_bytes(root: Path = Path("/")) -> float:
+    """Infinite where the system does not say."""
+    limits = [math.inf]
+    if hasattr(os, "sysconf"):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for folder in _control_groups(root, "memory"):
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):  # Versions 2, 2 and 1.
+            with suppress(OSError, ValueError):  # No limit is "max".
+                limits.append(int((folder / name).read_text()))
+    return min(limits)
+
+
 def _quotas(root: Path) -> Iterator[float]:
     """The CPU quota, in cores, of each control group that holds this process."""
-    for folder in _control_groups(root):
+    for folder in _control_groups(root, "cpu"):
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):  # Versions 2 and 1.
             with suppress(OSError):
                 quota, period = " ".join((folder / name).read_text() for name in names).split()
@@ -27,15 +39,15 @@ def _quotas(root: Path) -> Iterator[float]:
                     yield int(quota) / int(period)
 
 
-def _control_groups(root: Path) -> Iterator[Path]:
+def _control_groups(root: Path, controller: str) -> Iterator[Path]:
     try:
         memberships = (root / "proc/self/cgroup").read_text().splitlines()
     except OSError:
         return
     for membership in memberships:
         _, controllers, path = membership.split(":", 2)
-        if not controllers or "cpu" in controllers.split(","):
+        if not controllers or controller in controllers.split(","):
             group = Path(path.lstrip("/"))
             # An ancestor's quota binds too, and a container sees its own group as the top one.
             for folder in (group, *group.parents):
-                yield root / "sys/fs/cgroup" / ("cpu" if controllers else "") / folder
+                yield root / "sys/fs/cgroup" / (controller if controllers else "") / folder

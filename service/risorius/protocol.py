@@ -48,6 +48,14 @@ class Dropped(TypedDict):
     timestamp: float
 
 
+class CalibrationEnded(TypedDict):
+    """By face id: the new baselines, and why the other faces got none."""
+
+    type: Literal["calibrated"]
+    baselines: dict[str, BaselineData]
+    refused: dict[str, str]
+
+
 class Error(TypedDict):
     """`frame` or `id` says which frame or command of a stream this answers."""
 

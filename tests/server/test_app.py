@@ -1,7 +1,11 @@
+import asyncio
 import io
 import json
+import mimetypes
 import re
 
+import cv2
+import httpx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +16,9 @@ from pydantic import TypeAdapter
 import risorius
 from risorius.options import Options
 from risorius.results import Result
+from risorius.server.app import make_app
+from risorius.server.settings import Settings
+from risorius.server.workers.pool import Service
 from serving import blank_png, clip_jpegs, process
 
 
@@ -150,7 +157,11 @@ def test_metrics_count_what_happened(server):
 def test_openapi_has_every_option_body_and_error(server):
     schema = server.http.get("/openapi.json").json()
     analyze = schema["paths"]["/v1/analyze"]["post"]
-    assert [option["name"] for option in analyze["parameters"]] == list(Options.model_fields)
+    assert [option["name"] for option in analyze["parameters"]] == [
+        *Options.model_fields,
+        "baseline_face",
+        "resting_face",
+    ]
     assert {"image/jpeg", "multipart/form-data"} <= set(analyze["requestBody"]["content"])
     assert set(analyze["responses"]) == {"200", "400", "401", "403", "408", "413", "415", "503"}
     referred = set(re.findall(r'"#/components/schemas/(\w+)"', json.dumps(schema)))
@@ -171,3 +182,29 @@ def test_sample_clip_can_be_sought(server):
     response = server.http.get("/sample.mp4", headers={"Range": "bytes=10-99"})
     assert response.status_code == 206
     assert response.content == risorius.SAMPLE_CLIP.read_bytes()[10:100]
+
+
+def test_scripts_are_javascript_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")  # As some programs leave Windows' registry.
+    app = make_app(Service(Settings(workers=1)))
+
+    async def fetch(path):
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            return (await client.get(f"http://service{path}")).headers["Content-Type"]
+
+    for path in ("/static/main.js", "/static-offline-docs/swagger-ui-bundle.js"):
+        assert asyncio.run(fetch(path)).startswith("text/javascript")
+
+
+def test_one_of_two_faces_is_chosen_for_a_baseline(server):
+    one = cv2.imdecode(np.frombuffer(clip_jpegs()[0], np.uint8), cv2.IMREAD_COLOR)
+    pair = cv2.imencode(".png", np.hstack([one, one]))[1].tobytes()
+    refused = server.http.post("/v1/baseline", content=pair).json()
+    assert (refused["code"], "2 faces" in refused["message"]) == ("bad_baseline", True)
+    assert server.http.post("/v1/baseline?face=near", content=pair).json()["code"] == "bad_option"
+    saved = server.http.post("/v1/baseline?face=left", content=pair).content
+    for query, field in (("", {"baseline": saved}), ("resting_face=left", {"resting_photo": pair})):
+        url = f"/v1/analyze?max_faces=2&baseline_face=right&{query}"
+        faces = server.http.post(url, files={"image": pair, **field}).json()["faces"]
+        faces.sort(key=lambda face: face["box"][0])
+        assert [face["calibrated"] for face in faces] == [False, True]

@@ -97,7 +97,7 @@ def test_hung_worker_is_replaced_and_calibration_survives(start_server):
         resumed = process(marked, resting, 2)
         assert ask(marked, {"type": "get_baseline", "face_id": 1})["baseline"] == baseline
         assert not process(unfinished, moving, 1)["faces"][0]["calibrated"]
-        assert receive(unfinished) == {"type": "calibrated", "baselines": {}}
+        assert receive(unfinished) == {"type": "calibrated", "baselines": {}, "refused": {}}
 
     assert (failed["frame"], failed["code"]) == (1, "worker_failed")
     assert after == before | {"id": 1, "calibrated": True}

@@ -29,7 +29,8 @@ def test_pictures_stay_in_memory_and_nothing_is_contacted(server, start_server, 
     hooks.mkdir()
     scratch.mkdir()
     (hooks / "sitecustomize.py").write_text(AUDIT)
-    env = {"PYTHONPATH": str(hooks), "PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(scratch)}
+    path = os.pathsep.join(filter(None, [str(hooks), os.environ.get("PYTHONPATH")]))
+    env = {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(scratch)}
     watched = start_server("--log-level", "debug", env=env, cwd=scratch)
     n_lines_at_ready = len(watched.log)
 

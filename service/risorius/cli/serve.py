@@ -26,10 +26,14 @@ def serve(
     max_requests: Annotated[
         int | None, Option(help="HTTP pictures in progress.  [default: 32 per worker]")
     ] = None,
+    max_buffered_bytes: Annotated[
+        int | None,
+        Option(help="For all pictures together.  [default: 128 MiB per worker, as memory allows]"),
+    ] = None,
     max_frame_bytes: Annotated[int | None, Option(help="[default: 64 MiB]")] = None,
     max_pixels: Annotated[int | None, Option(help="[default: 65 million]")] = None,
     max_faces: Annotated[
-        int | None, Option(help="The most that a client may ask for.  [default: 16]")
+        int | None, Option(help="The most that a client may ask for.  [default: 64]")
     ] = None,
     idle_timeout_s: Annotated[
         float | None, Option(help="Close a client that neither sends nor reads.  [default: 60]")

@@ -1,10 +1,11 @@
 """The routes."""
 
+import mimetypes
 import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, FastAPI, Request, WebSocket
+from fastapi import APIRouter, FastAPI, Query, Request, WebSocket
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
@@ -12,16 +13,18 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.types import Lifespan
 from typing_extensions import TypedDict
 
 from risorius import SAMPLE_CLIP
 from risorius.errors import BadBaseline, RisoriusError
-from risorius.options import Options
+from risorius.options import PLACES, parse_face
 from risorius.protocol import BaselineData, ModelInfo, error_reply
 from risorius.results import Result
 from risorius.server.access import check_access
 from risorius.server.errors import Unauthorized, Unavailable
 from risorius.server.http import openapi
+from risorius.server.http.queries import AnalyzeOptions
 from risorius.server.http.uploads import read_upload
 from risorius.server.stream.session import serve_stream
 from risorius.server.workers import jobs
@@ -32,7 +35,18 @@ _PAGE_POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
     "connect-src 'self' blob:; worker-src 'self' blob:; style-src 'self' 'unsafe-inline'"
 )
+# Windows takes these from its registry, where programs may have put anything.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
 _CALIBRATION_FIELDS = ("baseline", "resting_photo")
+_WhichFace = Annotated[
+    str, Query(description=f"If the photo shows several: an id, or {', '.join(PLACES)}.")
+]
 
 router = APIRouter()
 
@@ -41,11 +55,14 @@ class Health(TypedDict):
     status: Literal["live", "ready"]
 
 
-def make_app(service: Service) -> FastAPI:
+def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
+    for suffix, kind in _MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = FastAPIOffline(
         title="Risorius",
         version=VERSION,
         description=openapi.DESCRIPTION,
+        lifespan=lifespan,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
@@ -78,23 +95,23 @@ async def stream(socket: WebSocket) -> None:
 @router.post(
     "/v1/analyze",
     response_model=Result,
-    responses=openapi.errors(),
+    responses=openapi.errors() | openapi.RESULT_EXAMPLE,
     openapi_extra=openapi.upload(*_CALIBRATION_FIELDS) | openapi.options(),
 )
 async def analyze(request: Request) -> Response:
     """The faces in one picture, with their Action Unit intensities from 0 to 5."""
     service = _service(request)
     check_access(request, service.settings)
-    options = service.parse_options(Options, request.query_params.multi_items()).model_dump()
-    with service.admit_request() as worker:
+    options = service.parse_options(AnalyzeOptions, request.query_params.multi_items()).model_dump()
+    face = options.pop("resting_face")
+    with service.admit_request() as account:
         try:
-            fields = await read_upload(request, service.settings, *_CALIBRATION_FIELDS)
+            fields = await read_upload(request, service.settings, account, *_CALIBRATION_FIELDS)
             baseline, photo = map(fields.get, _CALIBRATION_FIELDS)
             if baseline is not None and photo is not None:
                 raise BadBaseline("send a baseline or a resting_photo, not both")
-            job = jobs.Analyze(fields["image"], options, time.monotonic(), baseline, photo)
-            async with worker.turn:
-                result = await worker.run(job)
+            job = jobs.Analyze(fields["image"], options, time.perf_counter(), baseline, photo, face)
+            result = await service.stills.run(job, request.is_disconnected, options["max_faces"])
         except RisoriusError:
             service.metrics.count_frame("http", "error")
             raise
@@ -103,14 +120,15 @@ async def analyze(request: Request) -> Response:
 
 
 @router.post("/v1/baseline", responses=openapi.errors(), openapi_extra=openapi.upload())
-async def baseline(request: Request) -> BaselineData:
-    """The baseline of the largest face in a resting photo, for later requests and streams."""
+async def baseline(request: Request, face: _WhichFace = "") -> BaselineData:
+    """The baseline of the face in a resting photo, for later requests and streams."""
     service = _service(request)
     check_access(request, service.settings)
-    with service.admit_request() as worker:
-        fields = await read_upload(request, service.settings)
-        async with worker.turn:
-            return await worker.run(jobs.MakeBaseline(fields["image"]))
+    choice = parse_face(face) if face else None
+    with service.admit_request() as account:
+        fields = await read_upload(request, service.settings, account)
+        job = jobs.MakeBaseline(fields["image"], choice)
+        return await service.stills.run(job, request.is_disconnected)
 
 
 @router.get("/v1/model", response_model=ModelInfo, responses=openapi.errors(401, 403, 503))

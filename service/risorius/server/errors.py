@@ -27,6 +27,12 @@ class IdleTimeout(ClientError):
     status = 408
 
 
+class Abandoned(ClientError):
+    """Nobody is left to read this one; it is only counted."""
+
+    code = "abandoned"
+
+
 class Unavailable(RisoriusError):
     """The same request may succeed a moment later."""
 

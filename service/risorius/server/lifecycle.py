@@ -17,7 +17,7 @@ from risorius.server.workers.main import forbid_core_dumps
 from risorius.server.workers.pool import Service
 
 if TYPE_CHECKING:
-    from risorius.server.stream.wire import WebServer
+    from risorius.server.sockets.gate import Gate
 
 if sys.platform == "win32":
     from asyncio import run
@@ -60,17 +60,19 @@ async def _run(settings: Settings, listener: socket.socket) -> None:
     await service.spawn_workers()
     # The workers import the pipeline while we import the web framework.
     from risorius.server.app import make_app
-    from risorius.server.stream.wire import WebServer
+    from risorius.server.sockets.gate import Gate, WebServer
 
-    server = WebServer(make_app(service), settings)
+    gate = Gate(make_app(service), service)
+    server = WebServer(gate, settings.max_frame_bytes)
     url = _url(listener)
     web = asyncio.create_task(server.serve([listener]))
     work = asyncio.create_task(_work(service, url))
+    closing_idle = asyncio.create_task(gate.close_idle())
     signalled = asyncio.create_task(stop.wait())
     try:
-        await next(asyncio.as_completed([web, work, signalled]))
+        await next(asyncio.as_completed([web, work, closing_idle, signalled]))
         stop.clear()
-        await _drain(service, server, stop)
+        await _drain(service, gate, stop)
     finally:
         work.cancel()
         server.should_exit = True
@@ -98,13 +100,13 @@ async def _work(service: Service, url: str) -> None:
     await service.supervise(load)
 
 
-async def _drain(service: Service, server: "WebServer", hurry: asyncio.Event) -> None:
+async def _drain(service: Service, gate: "Gate", hurry: asyncio.Event) -> None:
     log("draining", streams=service.n_streams, requests=service.n_requests)
     service.begin_drain()
     try:
         async with asyncio.timeout(service.settings.drain_timeout_s):
             # A socket closed before the client's own close arrives could lose the last replies.
-            while (server.has_websockets or service.n_requests) and not hurry.is_set():
+            while (gate.has_websockets or service.n_requests) and not hurry.is_set():
                 await asyncio.sleep(0.02)
     except TimeoutError:
         log("drain_timed_out", logging.WARNING, streams=service.n_streams)

@@ -31,6 +31,8 @@ class Metrics:
         ProcessCollector(registry=self._registry)
         self.active_streams = self._gauge("active_streams", "Open streams.")
         self.max_streams = self._gauge("max_streams", "The most streams that are let in.")
+        self.buffered_bytes = self._gauge("buffered_bytes", "Bytes held or reserved for pictures.")
+        self.max_buffered_bytes = self._gauge("max_buffered_bytes", "The budget for those.")
         self.workers = self._gauge("workers", "Workers that should be running.")
         self.workers_ready = self._gauge("workers_ready", "Workers that are warm.")
         self.model = self._gauge("model_info", "The model in use.", "id", "name", "version")

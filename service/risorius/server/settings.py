@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_valid
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from risorius.cpus import usable_cpus
+from risorius.decode import MAX_PIXELS
 from risorius.errors import BadOption
 from risorius.options import MAX_FACES
 
@@ -28,8 +29,9 @@ class Settings(BaseSettings):
     forbid_affect: bool = False
     max_streams: PositiveInt | None = None
     max_requests: PositiveInt | None = None
+    max_buffered_bytes: PositiveInt | None = None
     max_frame_bytes: PositiveInt = 64 * 2**20
-    max_pixels: PositiveInt | None = None
+    max_pixels: PositiveInt = MAX_PIXELS
     max_faces: int = Field(MAX_FACES, ge=1, le=MAX_FACES)
     idle_timeout_s: Seconds = 60.0
     worker_timeout_s: Seconds = 15.0

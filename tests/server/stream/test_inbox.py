@@ -1,4 +1,9 @@
+from risorius.server.budget import Budget
 from risorius.server.stream.inbox import Arrival, Fault, Inbox
+
+
+def make_inbox(mode, max_frame_bytes):
+    return Inbox(mode, max_frame_bytes, Budget(100, 1).account())
 
 
 def pictures(inbox):
@@ -6,7 +11,7 @@ def pictures(inbox):
 
 
 def test_newest_live_frame_wins_but_not_over_the_one_in_hand():
-    inbox = Inbox("live", 10)
+    inbox = make_inbox("live", 10)
     inbox.put_picture(b"a")
     in_hand = inbox.take()
     for picture in (b"b", b"c", b"d"):
@@ -16,7 +21,7 @@ def test_newest_live_frame_wins_but_not_over_the_one_in_hand():
 
 
 def test_command_keeps_the_frame_before_it():
-    inbox = Inbox("live", 10)
+    inbox = make_inbox("live", 10)
     inbox.put_picture(b"a")
     inbox.put_text('{"type": "get_baseline"}')
     inbox.put_picture(b"b")
@@ -24,7 +29,7 @@ def test_command_keeps_the_frame_before_it():
 
 
 def test_oversized_picture_does_not_replace_a_good_one():
-    inbox = Inbox("live", 1)
+    inbox = make_inbox("live", 1)
     inbox.put_picture(b"a")
     inbox.put_picture(b"bb")
     assert pictures(inbox) == [b"a"]
@@ -32,7 +37,7 @@ def test_oversized_picture_does_not_replace_a_good_one():
 
 
 def test_lossless_inbox_fills_and_empties():
-    inbox = Inbox("lossless", 10)
+    inbox = make_inbox("lossless", 10)
     inbox.put_picture(b"a")
     inbox.put_picture(b"b")
     assert inbox.is_full
@@ -41,7 +46,7 @@ def test_lossless_inbox_fills_and_empties():
 
 
 def test_flood_that_reaches_no_worker_is_slowed():
-    inbox = Inbox("live", 10)
+    inbox = make_inbox("live", 10)
     for _ in range(5000):
         inbox.put_text("{")
         inbox.take()
@@ -49,10 +54,24 @@ def test_flood_that_reaches_no_worker_is_slowed():
 
 
 def test_resting_photo_without_a_photo_is_an_error():
-    inbox = Inbox("lossless", 10)
+    inbox = make_inbox("lossless", 10)
     inbox.put_text('{"type": "resting_photo", "id": 3}')
     inbox.put_text('{"type": "frame", "timestamp": 1}')
     inbox.put_picture(b"a")
     fault, frame = inbox.entries
     assert isinstance(fault, Fault)
     assert (fault.id, frame.number, frame.timestamp) == (3, 0, 1)
+
+
+def test_pictures_count_against_the_budget_until_dropped_or_answered():
+    budget = Budget(100, 1)
+    inbox = Inbox("live", 10, budget.account())
+    inbox.put_picture(b"a")
+    inbox.take()
+    inbox.put_picture(b"bb")
+    inbox.put_picture(b"cccc")
+    assert budget.held_bytes == 5
+    inbox.release()
+    assert budget.held_bytes == 4
+    inbox.clear()
+    assert budget.held_bytes == 0

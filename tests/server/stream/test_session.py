@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -47,13 +48,13 @@ def test_bad_option_is_named_and_closes(server, query, cause):
 
 def test_bad_pictures_get_errors_and_the_stream_goes_on(server):
     good = clip_jpegs()[0]
-    heic = b"\0\0\0\x18ftypheic" + bytes(40)
+    gif = b"GIF89a" + bytes(40)
     with server.stream() as socket:
-        replies = [ask(socket, data) for data in (b"", b"junk", good[:2000], heic, good)]
+        replies = [ask(socket, data) for data in (b"", b"junk", good[:2000], gif, good)]
     assert [reply["frame"] for reply in replies] == [0, 1, 2, 3, 4]
     codes = [reply.get("code") for reply in replies]
     assert codes == ["bad_picture"] * 3 + ["unsupported_format", None]
-    assert "HEIC" in replies[3]["message"]
+    assert "GIF" in replies[3]["message"]
     assert len(replies[4]["faces"]) == 1
 
 
@@ -71,7 +72,8 @@ def test_bad_pictures_get_errors_and_the_stream_goes_on(server):
         ('{"type": "frame", "timestamp": "1"}', "bad_timestamp", "number"),
         ('{"type": "set_baseline", "baseline": {}}', "bad_baseline", "format"),
         ('{"type": "get_baseline"}', "bad_baseline", "calibrate first"),
-        ('{"type": "get_baseline", "face_id": 99}', "bad_baseline", "no face 99"),
+        ('{"type": "get_baseline", "face_id": 99}', "bad_baseline", "face 99"),
+        ('{"type": "calibrate", "face_id": "nearest"}', "bad_message", "left, right"),
         (" " * 300_000, "bad_message", "binary"),
     ],
     ids=lambda value: value[:30],
@@ -120,7 +122,7 @@ def test_calibration_is_announced_exported_and_reused(server):
         assert process(socket, second, 1.5)["type"] == "result"
         announced = receive(socket)
         baseline = ask(socket, {"type": "get_baseline"})["baseline"]
-    assert announced == {"type": "calibrated", "baselines": {"0": baseline}}
+    assert announced == {"type": "calibrated", "baselines": {"0": baseline}, "refused": {}}
     assert baseline["frames"] == 2
 
     with server.stream() as socket:
@@ -188,3 +190,23 @@ def test_every_picture_and_command_gets_one_reply_in_order(server, mode, script)
     assert all(reply.get("code") != "internal_error" for reply in replies)
     assert mode == "live" or all(reply["type"] != "dropped" for reply in replies)
     assert "null" not in json.dumps([reply for reply in replies if reply["type"] == "result"])
+
+
+def test_refused_calibration_gives_its_reason(server):
+    turned = (Path(__file__).parents[2] / "data/renders/yaw_55.jpg").read_bytes()
+    with server.stream() as socket:
+        socket.send('{"type": "calibrate", "duration_s": 0, "notify": true}')
+        assert not process(socket, turned, 0)["faces"][0]["calibrated"]
+        ended = receive(socket)
+        socket.send('{"type": "resting_photo"}')
+        error = ask(socket, turned)
+    assert ended["baselines"] == {}
+    assert "not at rest" in ended["refused"]["0"]
+    assert (error["code"], error["message"]) == ("bad_baseline", ended["refused"]["0"])
+
+
+def test_face_ids_count_from_where_the_client_says_until_a_reset(server):
+    with server.stream("first_face_id=7") as socket:
+        assert ask(socket, clip_jpegs()[0])["faces"][0]["id"] == 7
+        socket.send('{"type": "reset"}')
+        assert ask(socket, clip_jpegs()[0])["faces"][0]["id"] == 0

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from risorius.options import Options
 from risorius.protocol import Error
+from risorius.results import Result
+from risorius.server.http.queries import AnalyzeOptions
 
 DESCRIPTION = """Facial Action Unit intensities from pictures.
 
@@ -28,9 +29,39 @@ _MEANINGS = {
 }
 _FILE = {"type": "string", "format": "binary"}
 _FIELDS = {
-    "image": _FILE | {"description": "A JPEG, PNG, WebP, BMP or TIFF picture."},
-    "baseline": {"type": "string", "description": "The JSON of a baseline exported earlier."},
+    "image": _FILE | {"description": "A JPEG, PNG, WebP, HEIC, AVIF, BMP or TIFF picture."},
+    "baseline": _FILE | {"description": "A baseline exported earlier, as a JSON file or text."},
     "resting_photo": _FILE | {"description": "The same face at rest, in place of `baseline`."},
+}
+_RESULT: Result = {
+    "type": "result",
+    "frame": 0,
+    "timestamp": 0.0,
+    "faces": [
+        {
+            "id": 0,
+            "box": [212, 98, 180, 204],
+            "confidence": 0.99,
+            "pose": {"yaw": -3.1, "pitch": 4.0, "roll": 0.6},
+            "aus": {"AU01": 0.12, "AU04": 0.03, "AU06": 1.85, "AU12": 3.4, "AU25": 2.1},
+            "calibrated": False,
+            "flags": [],
+        }
+    ],
+    "latency_ms": {
+        "queue": 0.1,
+        "decode": 0.6,
+        "landmarks": 0.7,
+        "features": 0.2,
+        "regression": 0.1,
+        "total": 1.8,
+    },
+}
+RESULT_EXAMPLE: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": "The result. `aus` holds each of the `targets` of `/v1/model`.",
+        "content": {"application/json": {"example": _RESULT}},
+    }
 }
 
 
@@ -52,10 +83,20 @@ def upload(*others: str) -> dict[str, Any]:
 
 
 def options() -> dict[str, Any]:
-    fields = Options.model_json_schema()["properties"]
+    fields = AnalyzeOptions.model_json_schema()["properties"]
     return {
         "parameters": [
-            {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+            {
+                "name": name,
+                "in": "query",
+                "description": schema["description"],
+                "schema": _without_null(schema),
+            }
             for name, schema in fields.items()
         ]
     }
+
+
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """A query cannot say null."""
+    return {key: value for key, value in schema.items() if value is not None}

@@ -1,6 +1,7 @@
 """The body of an HTTP request, read into memory and never onto disk."""
 
 import asyncio
+import io
 from collections.abc import AsyncGenerator
 
 from starlette.datastructures import UploadFile
@@ -9,23 +10,30 @@ from starlette.requests import Request
 
 from risorius.errors import BadPicture
 from risorius.protocol import MAX_TEXT_LENGTH, too_many_bytes
+from risorius.server.budget import Account
 from risorius.server.errors import BadMessage, IdleTimeout
 from risorius.server.settings import Settings
 
 _FORM_OVERHEAD_BYTES = 2 * MAX_TEXT_LENGTH
+_ROOM_TIMEOUT_S = 3.0
 
 
 class _InMemoryParser(MultiPartParser):
     spool_max_size = 0  # Never roll over to a file.
 
 
-async def read_upload(request: Request, settings: Settings, *others: str) -> dict[str, bytes]:
+async def read_upload(
+    request: Request, settings: Settings, account: Account, *others: str
+) -> dict[str, bytes]:
     """The picture as "image", and those of the fields `others` that were sent."""
     limit = settings.max_frame_bytes
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return {"image": b"".join([chunk async for chunk in _chunks(request, settings, limit)])}
+        body = io.BytesIO()  # Which hands its bytes over without a copy.
+        async for chunk in _chunks(request, settings, account, limit):
+            body.write(chunk)
+        return {"image": body.getvalue()}
     pictures = 2 if others else 1
-    chunks = _chunks(request, settings, pictures * limit + _FORM_OVERHEAD_BYTES)
+    chunks = _chunks(request, settings, account, pictures * limit + _FORM_OVERHEAD_BYTES)
     fields = await _read_form(request, chunks, ("image", *others))
     if len(fields.get("baseline", b"")) > MAX_TEXT_LENGTH:
         raise BadMessage(f"the field 'baseline' is over the limit of {MAX_TEXT_LENGTH:,} bytes")
@@ -36,9 +44,12 @@ async def read_upload(request: Request, settings: Settings, *others: str) -> dic
     return fields
 
 
-async def _chunks(request: Request, settings: Settings, limit: int) -> AsyncGenerator[bytes, None]:
-    if int(request.headers.get("content-length", 0)) > limit:
+async def _chunks(
+    request: Request, settings: Settings, account: Account, limit: int
+) -> AsyncGenerator[bytes, None]:
+    if (announced := int(request.headers.get("content-length", 0))) > limit:
         raise too_many_bytes(settings.max_frame_bytes)
+    await account.wait_to_set(announced, _ROOM_TIMEOUT_S)
     chunks, size = request.stream(), 0
     while True:
         try:
@@ -50,6 +61,8 @@ async def _chunks(request: Request, settings: Settings, limit: int) -> AsyncGene
             return
         if (size := size + len(chunk)) > limit:
             raise too_many_bytes(settings.max_frame_bytes)
+        if size > announced:
+            await account.wait_to_set(size, _ROOM_TIMEOUT_S)
         yield chunk
 
 

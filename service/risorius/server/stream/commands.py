@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from risorius.errors import BadTimestamp, ClientError
+from risorius.options import PLACES, FaceChoice
 from risorius.protocol import MAX_TEXT_LENGTH, MAX_TIMESTAMP, BaselineData
 from risorius.server.errors import BadMessage
 
@@ -25,23 +26,25 @@ class _Command(_Message):
 class Calibrate(_Command):
     type: Literal["calibrate"]
     duration_s: float = Field(1.0, ge=0, le=3600)
+    face_id: FaceChoice | None = None
     notify: bool = False
 
 
 class RestingPhoto(_Command):
     type: Literal["resting_photo"]
-    face_id: int | None = None
+    face: FaceChoice | None = None
+    face_id: FaceChoice | None = None
 
 
 class GetBaseline(_Command):
     type: Literal["get_baseline"]
-    face_id: int | None = None
+    face_id: FaceChoice | None = None
 
 
 class SetBaseline(_Command):
     type: Literal["set_baseline"]
     baseline: BaselineData
-    face_id: int | None = None
+    face_id: FaceChoice | None = None
 
 
 class Reset(_Command):
@@ -91,5 +94,7 @@ def _explain(fault: Any) -> ClientError:
         return BadMessage(f"{kind} has no field {name!r:.60}")
     if fault["type"] == "missing":
         return BadMessage(f"{kind} needs the field {name!r}")
+    if name in ("face", "face_id"):
+        return BadMessage(f"{name} is an id or {', '.join(PLACES)}, got {fault['input']!r:.60}")
     error = BadTimestamp if name == "timestamp" else BadMessage
     return error(f"{name}: {fault['msg']}, got {fault['input']!r:.60}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from risorius.errors import ClientError
 from risorius.protocol import Mode, too_many_bytes
+from risorius.server.budget import Account
 from risorius.server.errors import BadMessage
 from risorius.server.stream.commands import (
     Command,
@@ -49,11 +50,12 @@ Entry = Arrival | Order | Fault
 
 
 class Inbox:
-    def __init__(self, mode: Mode, max_frame_bytes: int) -> None:
+    def __init__(self, mode: Mode, max_frame_bytes: int, account: Account) -> None:
         self.entries: deque[Entry] = deque()
         self.n_frames = 0
         self._live, self._max_frame_bytes = mode == "live", max_frame_bytes
-        self._held = 0
+        self._account = account
+        self._held = self._waiting_bytes = self._in_hand_bytes = 0
         self._replaceable: Arrival | None = None
         self._stamp: Stamp | None = None
         self._resting_photo: RestingPhoto | None = None
@@ -67,14 +69,26 @@ class Inbox:
     @property
     def pause_s(self) -> float:
         """If positive, how long a flooding client must wait before its next message is put."""
-        return self._paid_until - time.monotonic()
+        return self._paid_until - time.perf_counter()
 
     def take(self) -> Entry:
         entry = self.entries.popleft()
         if entry is self._replaceable:
             self._replaceable = None
         self._held -= needs_worker(entry)
+        self._waiting_bytes -= _n_bytes(entry)
+        self._in_hand_bytes += _n_bytes(entry)
         return entry
+
+    def release(self) -> None:
+        """What was taken has been answered."""
+        self._in_hand_bytes = 0
+        self._account.set(self._waiting_bytes)
+
+    def clear(self) -> None:
+        while self.entries:
+            self.take()
+        self.release()
 
     def put_text(self, text: str) -> None:
         if unfinished := self._resting_photo:
@@ -109,7 +123,7 @@ class Inbox:
             self._append(entry)
 
     def _frame(self, picture: bytes) -> Arrival:
-        arrived = time.monotonic()
+        arrived = time.perf_counter()
         timestamp = self._stamp.timestamp if self._stamp else None
         last, last_arrived = self._clock or (0.0, arrived)
         if timestamp is None:
@@ -125,17 +139,26 @@ class Inbox:
             self._replaceable = None  # A command may depend on the frame before it.
         elif isinstance(entry, Arrival) and self._live:
             if stale := self._replaceable:
-                self._charge(len(stale.picture or b""))
+                self._charge(_n_bytes(stale))
+                self._waiting_bytes -= _n_bytes(stale)
                 stale.picture = None
                 self._held -= 1
             self._replaceable = entry
         self._held += needs_worker(entry)
+        self._waiting_bytes += _n_bytes(entry)
+        self._account.set(self._waiting_bytes + self._in_hand_bytes)
         self.entries.append(entry)
 
     def _charge(self, n_bytes: int) -> None:
-        since = max(self._paid_until, time.monotonic() - _BURST_S)
+        since = max(self._paid_until, time.perf_counter() - _BURST_S)
         self._paid_until = since + _COST_PER_MESSAGE_S + n_bytes * _COST_PER_BYTE_S
 
 
 def needs_worker(entry: Entry) -> bool:
     return entry.picture is not None if isinstance(entry, Arrival) else isinstance(entry, Order)
+
+
+def _n_bytes(entry: Entry) -> int:
+    if isinstance(entry, Arrival):
+        return len(entry.picture or b"")
+    return len(entry.photo) if isinstance(entry, Order) else 0

@@ -26,8 +26,9 @@ def main(log_level: str, log_format: str) -> None:
     bench = Workbench()
     with suppress(ConnectionError), jobs, answers:
         for job in read_messages(jobs):
-            answers.write(pack(_answer(job, bench)))
+            answers.writelines(pack(_answer(job, bench)))
             answers.flush()
+            del job  # With its picture.
 
 
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:

@@ -2,26 +2,35 @@
 
 import asyncio
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 from importlib.metadata import version
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
+from risorius.cpus import usable_memory_bytes
 from risorius.errors import BadOption
 from risorius.options import Options
 from risorius.protocol import Limits, ModelInfo
+from risorius.server.budget import Account, Budget
 from risorius.server.errors import NotReady, OutputForbidden, OverCapacity
 from risorius.server.metrics import Metrics
 from risorius.server.settings import Settings
-from risorius.server.workers.jobs import Load, Loaded
+from risorius.server.workers.heavy import HeavyLane
+from risorius.server.workers.jobs import Load
+from risorius.server.workers.seat import Seat
 from risorius.server.workers.slot import Worker
+from risorius.server.workers.stills import Stills
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 
 VERSION = version("risorius")
 _AFFECT_OUTPUTS = frozenset({"affect", "expression"})
 _CLIENTS_PER_WORKER = 32
+_WORKERS_PER_SPARE = 4
+_BUFFERED_BYTES_PER_WORKER = 128 * 2**20
+_BUFFERED_SHARE_OF_MEMORY = 1 / 8
 
 
 class Phase(Enum):
@@ -38,6 +47,13 @@ class Service:
         self._workers = [Worker(settings, self.metrics) for _ in range(settings.workers)]
         self._max_streams = settings.max_streams or _CLIENTS_PER_WORKER * settings.workers
         self._max_requests = settings.max_requests or _CLIENTS_PER_WORKER * settings.workers
+        self.max_clients, self.n_requests = self._max_streams + self._max_requests, 0
+        # A stream has two accounts: for the picture that is arriving, and for those that have.
+        self.budget = Budget(_buffered_bytes(settings), self.max_clients + self._max_streams)
+        n_spares = math.ceil(settings.workers / _WORKERS_PER_SPARE)
+        self._spares = [Worker(settings, self.metrics) for _ in range(n_spares)]
+        self._lane = HeavyLane(self._workers, self._spares, self.budget.limit_bytes)
+        self.stills = Stills(self._workers, self._lane, settings.max_pixels)
         self._forbidden = _AFFECT_OUTPUTS if settings.forbid_affect else frozenset()
         self._model: ModelInfo | None = None
         self._stream_ids = itertools.count()
@@ -45,16 +61,14 @@ class Service:
 
         self.metrics.max_streams.set(self._max_streams)
         self.metrics.workers.set(settings.workers)
+        self.metrics.max_buffered_bytes.set(self.budget.limit_bytes)
+        self.metrics.buffered_bytes.set_function(lambda: self.budget.held_bytes)
         self.metrics.active_streams.set_function(lambda: self.n_streams)
         self.metrics.workers_ready.set_function(lambda: sum(w.is_ready for w in self._workers))
 
     @property
     def n_streams(self) -> int:
-        return sum(len(worker.streams) for worker in self._workers)
-
-    @property
-    def n_requests(self) -> int:
-        return sum(worker.requests for worker in self._workers)
+        return sum(len(worker.streams) for worker in (*self._workers, *self._spares))
 
     @property
     def model(self) -> ModelInfo:
@@ -72,15 +86,18 @@ class Service:
         # Read once and handed out, so that a replacement runs the same model as the others.
         bundle = await asyncio.to_thread(load_bundle, self.settings.model)
         load = Load(bundle, self.settings.max_pixels)
-        loaded, *_ = await asyncio.gather(*(worker.load(load) for worker in self._workers))
-        self._model = model = self._describe(loaded)
+        info, *_ = await asyncio.gather(*(worker.load(load) for worker in self._workers))
+        self._model = model = self._describe(info)
         self.metrics.model.labels(model["id"], model["card"].get("name", ""), VERSION).set(1)
         if self.phase is Phase.STARTING:
             self.phase = Phase.SERVING
         return load
 
     async def supervise(self, load: Load) -> None:
-        await asyncio.gather(*(worker.supervise(load) for worker in self._workers))
+        await asyncio.gather(
+            *(worker.supervise(load) for worker in self._workers),
+            *(spare.stand_by(load) for spare in self._spares),
+        )
 
     def begin_drain(self) -> None:
         self.phase = Phase.DRAINING
@@ -88,7 +105,7 @@ class Service:
             callback()
 
     async def stop_workers(self) -> None:
-        await asyncio.gather(*(worker.stop() for worker in self._workers))
+        await asyncio.gather(*(worker.stop() for worker in (*self._workers, *self._spares)))
 
     def check_ready(self) -> None:
         if self.phase is Phase.STARTING:
@@ -111,36 +128,41 @@ class Service:
             raise OutputForbidden(f"this service's operator forbids {' and '.join(sorted(asked))}")
         return options
 
-    def admit_stream(self) -> tuple[Worker, int]:
-        """A worker and a stream id. The caller enters it in `Worker.streams` before any `await`."""
+    def admit_stream(self) -> Seat:
+        """The caller occupies the seat before any `await`."""
         self.check_ready()
         if self.n_streams >= self._max_streams:
             raise OverCapacity(f"the service has its limit of {self._max_streams} streams")
-        worker = min(self._ready_workers(), key=lambda worker: len(worker.streams))
-        return worker, next(self._stream_ids)
+        ready = (worker for worker in self._workers if worker.is_ready)
+        worker = min(ready, key=lambda w: (len(w.streams), w.heavy_bytes))
+        return Seat(next(self._stream_ids), worker, self._spares, self._lane)
 
     @contextmanager
-    def admit_request(self) -> Iterator[Worker]:
+    def admit_request(self) -> Iterator[Account]:
         self.check_ready()
         if self.n_requests >= self._max_requests:
             raise OverCapacity(f"the service has its limit of {self._max_requests} requests")
-        worker = min(self._ready_workers(), key=lambda w: (w.requests, len(w.streams)))
-        worker.requests += 1
+        account = self.budget.account()
+        self.n_requests += 1
         try:
-            yield worker
+            yield account
         finally:
-            worker.requests -= 1
+            self.n_requests -= 1
+            account.set(0)
 
-    def _ready_workers(self) -> list[Worker]:
-        return [worker for worker in self._workers if worker.is_ready]
-
-    def _describe(self, loaded: Loaded) -> ModelInfo:
+    def _describe(self, info: dict[str, Any]) -> ModelInfo:
         limits: Limits = {
             "max_frame_bytes": self.settings.max_frame_bytes,
-            "max_pixels": loaded.max_pixels,
+            "max_pixels": self.settings.max_pixels,
             "max_faces": self.settings.max_faces,
             "idle_timeout_s": self.settings.idle_timeout_s,
         }
-        outputs = [name for name in loaded.info["outputs"] if name not in self._forbidden]
+        outputs = [name for name in info["outputs"] if name not in self._forbidden]
         extra = {"outputs": outputs, "version": VERSION, "limits": limits}
-        return cast(ModelInfo, loaded.info | extra)
+        return cast(ModelInfo, info | extra)
+
+
+def _buffered_bytes(settings: Settings) -> int:
+    wanted = _BUFFERED_BYTES_PER_WORKER * max(settings.workers, 2)
+    affordable = _BUFFERED_SHARE_OF_MEMORY * usable_memory_bytes()
+    return settings.max_buffered_bytes or int(min(wanted, affordable))

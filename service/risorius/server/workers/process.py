@@ -14,6 +14,7 @@ from risorius.server.errors import WorkerFailed
 from risorius.server.settings import Settings
 from risorius.server.workers.jobs import WorkerJob
 from risorius.server.workers.pipe import pack, take_messages
+from risorius.server.workers.turns import Share
 
 T = TypeVar("T")
 
@@ -27,7 +28,7 @@ class WorkerProcess(asyncio.SubprocessProtocol):
         self._loop = asyncio.get_running_loop()
         self.exited: asyncio.Future[int | None] = self._loop.create_future()
         self._on_exit = on_exit
-        self._answers: deque[asyncio.Future[Any] | None] = deque()
+        self._answers: deque[tuple[asyncio.Future[Any] | None, Share | None]] = deque()
         self._received = bytearray()
         self._job_began = 0.0
 
@@ -50,32 +51,35 @@ class WorkerProcess(asyncio.SubprocessProtocol):
     @property
     def busy_s(self) -> float:
         """How long the job in hand has taken so far."""
-        return time.monotonic() - self._job_began if self._answers else 0.0
+        return time.perf_counter() - self._job_began if self._answers else 0.0
 
-    def submit(self, job: WorkerJob[T]) -> asyncio.Future[T]:
+    def submit(self, job: WorkerJob[T], share: Share | None = None) -> asyncio.Future[T]:
+        """`share` is charged with the time that the job takes."""
         answer: asyncio.Future[T] = self._loop.create_future()
         if self.exited.done():
             answer.set_exception(NotStarted())
         else:
-            self._write(job, answer)
+            self._write(job, answer, share)
         return answer
 
     def post(self, job: WorkerJob[None]) -> None:
         """Submit a job whose answer nobody needs."""
         if not self.exited.done():
-            self._write(job, None)
+            self._write(job, None, None)
 
     async def kill(self) -> None:
         if not self.exited.done():
             self._transport.kill()
         await asyncio.shield(self.exited)
 
-    def _write(self, job: WorkerJob[Any], answer: asyncio.Future[Any] | None) -> None:
+    def _write(
+        self, job: WorkerJob[Any], answer: asyncio.Future[Any] | None, share: Share | None
+    ) -> None:
         if not self._answers:
-            self._job_began = time.monotonic()
-        self._answers.append(answer)
+            self._job_began = time.perf_counter()
+        self._answers.append((answer, share))
         if not self._stdin.is_closing():
-            self._stdin.write(pack(job))
+            self._stdin.writelines(pack(job))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -83,10 +87,13 @@ class WorkerProcess(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self._received += data
-        self._job_began = time.monotonic()
         for message in take_messages(self._received):
             if self._answers:  # Else these are the last words of a process already given up.
-                _settle(self._answers.popleft(), message)
+                answer, share = self._answers.popleft()
+                began, self._job_began = self._job_began, time.perf_counter()
+                if share:
+                    share.charge(self._job_began - began)
+                _settle(answer, message)
 
     def process_exited(self) -> None:
         self._on_exit()
@@ -94,10 +101,10 @@ class WorkerProcess(asyncio.SubprocessProtocol):
         self._transport.close()
         if self._answers:
             _settle(
-                self._answers.popleft(), WorkerFailed("the worker failed and is being replaced")
+                self._answers.popleft()[0], WorkerFailed("the worker failed and is being replaced")
             )
         while self._answers:
-            _settle(self._answers.popleft(), NotStarted())
+            _settle(self._answers.popleft()[0], NotStarted())
 
 
 def _settle(answer: asyncio.Future[Any] | None, outcome: object) -> None:

@@ -1,0 +1,1 @@
+"""What ASGI hides from an app: idle sockets, half-arrived messages and peers that never read."""

@@ -1,0 +1,41 @@
+"""Heavy pictures beside a live stream. A stopped process stands for one that is long at work."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+
+from serving import ask, blank_png, clip_jpegs, process, wait_until
+
+
+def test_heavy_pictures_go_to_a_spare_and_a_live_stream_goes_on(start_server):
+    server = start_server()
+    (regular,) = server.workers
+    face = cv2.imdecode(np.frombuffer(clip_jpegs()[0], np.uint8), cv2.IMREAD_GRAYSCALE)
+    heavy = cv2.imencode(".png", cv2.resize(face, (4400, 3300), interpolation=0))[1].tobytes()
+    expected = server.http.post("/v1/analyze", content=heavy).json()["faces"]
+    assert len(expected) == 1
+    assert server.workers == [regular]  # With no live stream, no spare is needed.
+
+    with (
+        server.stream("mode=live") as live,
+        server.stream() as photos,
+        ThreadPoolExecutor() as pool,
+    ):
+        photos.send('{"type": "calibrate", "duration_s": 0, "face_id": 0}')
+        assert ask(photos, heavy)["faces"][0]["calibrated"]  # The command moved with the stream.
+        (spare,) = set(server.workers) - {regular}
+        spare.suspend()
+        try:
+            still = pool.submit(server.http.post, "/v1/analyze", content=heavy)
+            frame = pool.submit(ask, photos, heavy)
+            wait_until(lambda: server.metric("buffered_bytes") == 2 * len(heavy))
+            assert process(live, clip_jpegs()[0], 0)["faces"]
+            assert server.http.post("/v1/analyze", content=blank_png()).status_code == 200
+            assert not still.done()
+            assert not frame.done()
+        finally:
+            spare.resume()
+        assert still.result().json()["faces"] == expected
+        assert frame.result()["faces"][0]["id"] == 0
+    wait_until(lambda: server.metric("active_streams") == server.metric("buffered_bytes") == 0)
