@@ -1,9 +1,10 @@
-"""Real service processes under overload, floods, kills, cut connections and a long run.
+"""Real service processes under overload, floods, kills, cut connections and bad neighbours.
 
-    python -m benchmarks.resilience [overload] [flood] [kill] [cut] [memory] [--small]
+    python -m benchmarks.resilience [CHECK ...] [--small]
 
-All traffic stays on loopback and ends by itself. A lost reply, a lost stream or a leak makes the
-exit status 1. Timings are only reported. `--small` is the quick version that the tests run.
+All traffic stays on loopback and ends by itself. A lost reply, a lost stream, a leak or too much
+memory makes the exit status 1. Timings are only reported. `--small` is the quick version that the
+tests run.
 """
 
 import argparse
@@ -12,7 +13,6 @@ import json
 import math
 import socket
 import struct
-import sys
 import time
 from collections import Counter
 from contextlib import suppress
@@ -21,18 +21,24 @@ from itertools import cycle, islice
 import cv2
 import numpy as np
 import uvloop
-from prometheus_client.parser import text_string_to_metric_families
-from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
-from websockets.frames import Frame, Opcode
 
+from benchmarks import neighbours
+from benchmarks.load import (
+    FPS,
+    MB,
+    PATIENCE_S,
+    as_sent,
+    memory_mb,
+    metric,
+    open_stream,
+    play,
+    require,
+    until,
+)
 from benchmarks.service import running_service
 from risorius import SAMPLE_CLIP
 from risorius.decode import read_video
-
-FPS = 30
-MB = 2**20
-PATIENCE_S = 120
 
 
 async def overload(service, clip, small):
@@ -98,10 +104,10 @@ async def kill(service, clip, small):
     await asyncio.sleep(0.5 if small else 3)
     workers = service.process.children()
     workers[0].kill()
-    killed = time.monotonic()
+    killed = time.perf_counter()
     await until(lambda: metric(service, "worker_restarts_total"))
     await until(lambda: metric(service, "workers_ready") == len(workers))
-    down_s = time.monotonic() - killed
+    down_s = time.perf_counter() - killed
     await asyncio.sleep(0.5 if small else 3)
     recovered.set()
     streams = await playing
@@ -117,7 +123,7 @@ async def kill(service, clip, small):
 async def cut(service, clip, small):
     """Each connection has a frame analysed, sends half of a 1 MB frame, and vanishes."""
     count = 40 if small else 1000
-    half = _wire(bytes(MB))[: MB // 2]
+    half = as_sent(bytes(MB))[: MB // 2]
 
     async def cut_some(n):
         for index in range(n):
@@ -161,38 +167,10 @@ async def memory(service, clip, small):
     )
 
 
-async def play(service, pictures, count, *, mode="live", fps=None, delay_s=0, end=None, each=None):
-    """Send frames while reading replies, and require one reply a frame, in order."""
-    replies, sent = [], asyncio.Queue()
-
-    async def send(socket):
-        began = time.monotonic() + delay_s
-        for number, picture in enumerate(islice(cycle(pictures), count)):
-            await asyncio.sleep(began + number / fps - time.monotonic() if fps else 0)
-            if end and end.is_set():
-                break
-            sent.put_nowait((number, time.monotonic()))
-            await socket.send(json.dumps({"type": "frame", "timestamp": number / (fps or FPS)}))
-            await socket.send(picture)
-        sent.put_nowait(None)
-        await socket.send('{"type": "reset", "id": 0}')
-
-    async with _connect(service, f"mode={mode}") as socket:
-        await socket.recv()
-        sender = asyncio.create_task(send(socket))
-        while frame := await sent.get():
-            reply = json.loads(await asyncio.wait_for(socket.recv(), PATIENCE_S))
-            require(reply["frame"] == frame[0], f"expected frame {frame[0]}, got {reply}")
-            (each or replies.append)(reply | {"sent": frame[1], "received": time.monotonic()})
-        await sender
-        require(json.loads(await socket.recv())["type"] == "ok", "a frame had a second reply")
-    return replies
-
-
 async def _flood(service, query, message):
-    client = await _connect(service, query)
+    client = await open_stream(service, query)
     client.transport.pause_reading()
-    one = _wire(message)
+    one = as_sent(message)
     burst = one * math.ceil(MB / 4 / len(one))
 
     async def send():
@@ -209,7 +187,7 @@ async def _flood(service, query, message):
 
 
 async def _cut_one(service, picture, half_frame, abruptly):
-    client = await _connect(service, "mode=lossless")
+    client = await open_stream(service, "mode=lossless")
     await client.recv()
     await client.send(picture)
     require(json.loads(await client.recv())["type"] == "result", "the service stopped answering")
@@ -221,45 +199,6 @@ async def _cut_one(service, picture, half_frame, abruptly):
         raw = client.transport.get_extra_info("socket")
         raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     client.transport.abort()
-
-
-def _connect(service, query):
-    url = service.stream_url(query)
-    return connect(url, proxy=None, compression=None, ping_interval=None, open_timeout=PATIENCE_S)
-
-
-def _wire(message):
-    text = isinstance(message, str)
-    frame = Frame(Opcode.TEXT, message.encode()) if text else Frame(Opcode.BINARY, message)
-    return frame.serialize(mask=True)
-
-
-def require(condition, complaint):
-    if not condition:
-        sys.exit(f"failed: {complaint}")
-
-
-async def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not await asyncio.to_thread(condition):
-        require(time.monotonic() < deadline, "the service did not reach the expected state")
-        await asyncio.sleep(0.05)
-
-
-def metric(service, name):
-    connection = service.connect()
-    connection.request("GET", "/metrics")
-    families = text_string_to_metric_families(connection.getresponse().read().decode())
-    connection.close()
-    return sum(
-        s.value for family in families for s in family.samples if s.name == f"risorius_{name}"
-    )
-
-
-def memory_mb(service):
-    """Resident memory of the parent, and of its workers together."""
-    workers = sum(worker.memory_info().rss for worker in service.process.children())
-    return np.array([service.process.memory_info().rss, workers]) / MB
 
 
 def _growth(mb):
@@ -290,6 +229,7 @@ def _pixels(picture):
 
 
 CHECKS = {check.__name__: check for check in (overload, flood, cut, memory, kill)}
+CHECKS |= neighbours.CHECKS
 
 
 def main():
@@ -302,9 +242,10 @@ def main():
     clip = [_jpeg(frame.image) for frame in islice(read_video(SAMPLE_CLIP), 40)]
     clip += clip[::-1]  # There and back, so that repeating it makes no jump.
     names = arguments.checks or list(CHECKS)
-    # The small checks share a service. A full one has its own, and two workers for the kill.
+    # The small checks share a service. A full one has its own.
     for group in [names] if arguments.small else [[name] for name in names]:
-        with running_service(2 if group == ["kill"] else 1) as service:
+        workers = 2 if group[0] in ("kill", *neighbours.CHECKS) and not arguments.small else 1
+        with running_service(workers, neighbours.MAX_FILES) as service:
             for name in group:
                 print(
                     f"{name}: {uvloop.run(CHECKS[name](service, clip, arguments.small))}",

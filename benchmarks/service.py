@@ -41,12 +41,13 @@ class Service:
 
 
 @contextmanager
-def running_service(workers=1):
+def running_service(workers=1, max_files=None):
     """Yields once every worker is warm. The service inherits this process's cores."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} --workers {workers} --log-level error".split()
-    with subprocess.Popen([*RISORIUS, "serve", *flags]) as process:
+    limited = ["sh", "-c", f'ulimit -n {max_files} && exec "$@"', "sh"] if max_files else []
+    with subprocess.Popen([*limited, *RISORIUS, "serve", *flags]) as process:
         try:
             service = Service(psutil.Process(process.pid), port)
             deadline = time.monotonic() + _START_TIMEOUT_S

@@ -5,7 +5,7 @@ from pathlib import Path
 from serving import clean_environment
 
 
-def test_overload_floods_cut_connections_a_long_run_and_a_kill_lose_nothing():
+def test_overload_floods_cuts_kills_and_bad_neighbours_lose_nothing():
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.resilience", "--small"],
         cwd=Path(__file__).parents[2],
@@ -17,4 +17,17 @@ def test_overload_floods_cut_connections_a_long_run_and_a_kill_lose_nothing():
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     passed = [line.partition(":")[0] for line in done.stdout.splitlines()]
-    assert passed == ["overload", "flood", "cut", "memory", "kill"]
+    assert passed == [
+        "overload",
+        "flood",
+        "cut",
+        "memory",
+        "kill",
+        "scans",
+        "abandoned",
+        "photos",
+        "large_frames",
+        "uploads",
+        "half_frames",
+        "idle",
+    ]
