@@ -1,4 +1,4 @@
-"""How often face ids are right through crossings, losses and cuts, on composed clips.
+"""How often face ids are right through crossings, losses, cuts and posters, on composed clips.
 
 python -m benchmarks.identity VIDEOS
 
@@ -15,20 +15,23 @@ import numpy as np
 
 from risorius.decode import read_video
 from risorius.faces import FaceFinder, Tracker
+from risorius.pipeline.resemblance import traits_in
 
 FPS = 25
 OVAL = cv2.ellipse(np.zeros((150, 120), np.uint8), (60, 75), (56, 74), 0, 0, 360, 1, -1) > 0
 APART_PX = 110
 
 
-def track(finder, images, max_faces=1):
-    tracker = Tracker(finder, max_faces)
-    return [tracker.update(image, i / FPS) for i, image in enumerate(images)]
+def track(finder, images, max_faces=1, pause_s=0):
+    """Each frame's faces. `pause_s` passes halfway."""
+    tracker = Tracker(finder, max_faces, traits=traits_in)
+    times = [i / FPS + pause_s * (2 * i >= len(images)) for i in range(len(images))]
+    return [tracker.update(image, time) for image, time in zip(images, times, strict=True)]
 
 
-def same_id(finder, images):
+def same_id(finder, images, pause_s=0):
     """Whether the first and last frames have the same id; None if either has no face."""
-    first, *_, last = track(finder, images)
+    first, *_, last = track(finder, images, 1, pause_s)
     return first[0].id == last[0].id if first and last else None
 
 
@@ -73,6 +76,27 @@ def interruptions(finder, clip):
     )
 
 
+def beside_a_portrait(finder, clip, portrait, rng):
+    """Whether the speaker is measured from 1.2 s after they come, or at once after a loss."""
+    height, width = clip[0].shape[:2]
+    for scale in (0.6, 1.2):
+        wall = np.full((round(1.2 * height), round(2.2 * width), 3), 128, np.uint8)
+        hung = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        wall[: len(hung), -hung.shape[1] :] = hung
+        grain = rng.integers(0, 8, (5, *wall.shape), np.uint8)
+        walls = [cv2.add(wall, grain[i % 5]) for i in range(60)]
+        both = [image.copy() for image in walls]
+        for image, frame in zip(both, clip, strict=False):
+            image[:height, :width] = frame
+        for name, images, start in (
+            ("Hidden for a frame", [*both[:35], walls[35], *both[36:45]], 36),
+            ("Arrives late", walls[:12] + both[12:50], 42),
+        ):
+            frames = track(finder, images)[start:]
+            right = all(faces and faces[0].box.centre[0] < width for faces in frames)
+            yield f"{name}, beside a {'smaller' if scale < 1 else 'larger'} portrait", right
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("videos", type=Path)
@@ -90,9 +114,20 @@ def main():
         for black in (0, 4):
             images = clips[a][30:36] + [0 * clips[a][0]] * black + clips[b][:6]
             scores[f"Cut through {black} black frames"].append(same_id(finder, images) is False)
-    for clip in clips:
+        black = [0 * clips[a][0]] * 2
+        images = clips[a][30:36] + black + clips[b][:6]
+        scores["Another person a minute later"].append(same_id(finder, images, 60) is False)
+    for number, clip in enumerate(clips):
         for name, images in interruptions(finder, clip):
             scores[name].append(same_id(finder, images) is True)
+        moved = [cv2.convertScaleAbs(np.roll(i, 50, axis=1)[20:], alpha=0.7) for i in clip[40:46]]
+        images = [image[20:] for image in clip[:6]] + [0 * moved[0]] * 2 + moved
+        scores["Back a minute later, elsewhere and dimmer"].append(
+            same_id(finder, images, 60) is True
+        )
+        portrait = clips[number - 1][0]
+        for name, right in beside_a_portrait(finder, clip, portrait, np.random.default_rng(number)):
+            scores[name].append(right)
     for name, results in scores.items():
         print(f"| {name} | {sum(results)} of {len(results)} |")
 

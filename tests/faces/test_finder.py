@@ -4,7 +4,7 @@ import pytest
 from skimage import data
 
 from portraits import scene
-from risorius.faces import FaceFinder, Tracker
+from risorius.faces import FaceFinder
 
 
 @pytest.fixture(scope="module")
@@ -34,13 +34,3 @@ def test_picture_without_a_face_gives_none(finder, name):
 def test_max_faces_is_kept(finder):
     image = scene(("collins", 120), ("hopper", 360))
     assert [len(finder.find(image, n)) for n in (1, 2, 3)] == [1, 2, 2]
-
-
-def test_no_detector_runs_while_every_face_is_followed(finder, monkeypatch):
-    tracker = Tracker(finder, 1)
-    tracker.update(scene(("hopper", 200)), 0.0)
-    monkeypatch.setattr(finder, "find", None)
-    for frame in range(1, 20):
-        (face,) = tracker.update(scene(("hopper", 200 + 4 * frame)), frame / 30)
-    assert face.id == 0
-    assert face.box.centre[0] == pytest.approx(276, abs=8)

@@ -33,8 +33,9 @@ def test_ids_survive_a_crossing(finder, back, front, step):
 
 def test_a_passer_by_does_not_take_the_only_id(finder):
     pictures = [COLLINS] + [scene(("collins", 240), ("hopper", x)) for x in range(100, 241, 7)]
-    ids = follow(finder, pictures + pictures[-1:] * 3)
-    assert ids[0] == [0] and ids[-1] not in ([], [0])
+    ids = follow(finder, pictures + pictures[-1:] * 3 + pictures[::-1])
+    assert ids[0] == ids[-1] == [0] and ids[len(pictures) + 2] == []
+    assert all(seen in ([], [0]) for seen in ids)
 
 
 @pytest.mark.parametrize("gap", [EMPTY, np.zeros_like(EMPTY)], ids=["steps out", "blackout"])

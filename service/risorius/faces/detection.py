@@ -12,6 +12,8 @@ from risorius.faces.crop import Box, Square, cut_out, square_around
 from risorius.runtime import Network, load_network
 
 _SAME_FACE_OVERLAP = 0.3
+_EAGER_LOGIT = -0.2
+_BLANK_RANGE = 4  # Grey levels.
 
 
 class Detection(NamedTuple):
@@ -40,17 +42,21 @@ class Detector:
     def _network(self) -> Network:
         return load_network(self._layout.network)
 
-    def __call__(self, image: Image, *, zoom_out: float = 1.0) -> list[Detection]:
-        """The faces in `image`, largest first."""
-        height, width = image.shape[:2]
+    def __call__(self, image: Image, square: Square, *, eager: bool = False) -> list[Detection]:
+        """The faces in that part of `image`, largest first. If `eager`, doubtful ones too."""
         size = self._layout.size
-        matrix = Square(width / 2, height / 2, max(width, height) * zoom_out).matrix(size)
-        raw = self._network(cut_out(image, matrix, size, cv2.BORDER_CONSTANT)[None])
-        kept = np.flatnonzero(raw["scores"] > self._min_logit)
+        matrix = square.matrix(size)
+        crop = cut_out(image, matrix, size, cv2.BORDER_CONSTANT)
+        if np.ptp(crop) < _BLANK_RANGE:
+            return []
+        raw = self._network(crop[None])
+        kept = np.flatnonzero(raw["scores"] > (_EAGER_LOGIT if eager else self._min_logit))
         if not len(kept):
             return []
-        points = raw["boxes"][kept, :8].reshape(-1, 4, 2) * matrix[0, 0]  # Centre, size, eyes.
-        points[:, [0, 2, 3]] += (self._anchors[kept] * matrix[0, 0] + matrix[:, 2])[:, None]
+        points = raw["boxes"][kept, :8].reshape(-1, 4, 2).astype(np.float64)  # Centre, size, eyes.
+        points[:, [0, 2, 3]] = (points[:, [0, 2, 3]] + self._anchors[kept, None]) @ matrix[:, :2].T
+        points[:, [0, 2, 3]] += matrix[:, 2]
+        points[:, 1] *= square.side / size
         scores = 1 / (1 + np.exp(-raw["scores"][kept]))
         return sorted(_merge(points, scores), key=lambda found: -found.box.side)
 

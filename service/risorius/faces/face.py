@@ -2,7 +2,8 @@ import math
 from dataclasses import dataclass
 
 from risorius.arrays import Floats
-from risorius.faces.crop import Box
+from risorius.faces.crop import Box, Square, square_around
+from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 
 
 @dataclass(slots=True)
@@ -16,3 +17,9 @@ class Face:
     @property
     def confidence(self) -> float:
         return 1 / (1 + math.exp(-self.presence))
+
+    @property
+    def square(self) -> Square:
+        """The crop in which the mesh looks for it next."""
+        eyes = self.landmarks[RIGHT_EYE_CORNERS[0]], self.landmarks[LEFT_EYE_CORNERS[0]]
+        return square_around(self.box, *eyes)

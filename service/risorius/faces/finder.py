@@ -1,27 +1,33 @@
 """Finding faces in one picture: the detectors propose, the mesh confirms."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import cv2
 import numpy as np
 
 from risorius.arrays import Floats, Image
-from risorius.faces.crop import Box, Square, cut_out, square_around
+from risorius.faces import views
+from risorius.faces.crop import Box, Square, cut_out
 from risorius.faces.detection import FULL_RANGE, SHORT_RANGE, Detection, Detector
 from risorius.faces.face import Face
-from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from risorius.jit import kernel
 from risorius.runtime import load_network
 
 MESH_SIZE = 192
 _KNOWN_FACE_OVERLAP = 0.3
 _SAME_FACE_OVERLAP = 0.5
-_CLOSE_UP_ZOOM = 2.0
 # Clear faces score about 30, and things that only look like faces under 4. A doubtful one is
 # looked at again through the crop that its own landmarks give, which is often better.
-_SURE_PRESENCE = 20.0
+SURE_PRESENCE = 20.0
 _MIN_NEW_PRESENCE = 4.0
+_MIN_SOUGHT_PRESENCE = 15.0  # Where many views are tried, more things look like a face in one.
+# A face fitted the wrong way up scores under 20, or up to 25 where the fit leans over.
+_SURE_LEANING_PRESENCE = 28.0
+_LEANING = math.cos(math.radians(35))
+_BETTER_TURNED = 4.0
+_PORTRAIT = 1.5  # The side of a usual portrait, in mesh crops.
 
 
 class FaceFinder:
@@ -32,42 +38,82 @@ class FaceFinder:
         self._full_range = Detector(FULL_RANGE)
         self._mesh = load_network("mesh")
 
-    def find(
-        self, image: Image, max_faces: int = 1, *, known: Sequence[Face] = (), thorough: bool = True
-    ) -> list[Face]:
-        """Faces beside the `known` ones, up to `max_faces` in all, numbered from 0.
+    def find(self, image: Image, max_faces: int = 1, *, thorough: bool = True) -> list[Face]:
+        """Up to `max_faces` faces in the plain views of a picture, numbered from 0.
 
-        Unless `thorough`, small faces and tight close-ups are not looked for.
+        Unless `thorough`, only those near the camera. A `Tracker` looks further.
         """
-        found: list[Face] = []
-        for detection, well_framed in self._proposals(image, thorough, known, found):
-            others = [*known, *found]
-            if any(detection.box.overlap(other.box) > _KNOWN_FACE_OVERLAP for other in others):
-                continue
-            face = self._landmarks(image, detection.square, len(found))
-            if face and not (well_framed and face.presence > _SURE_PRESENCE):
-                face = self.follow(image, face)
-            if face and face.presence > _MIN_NEW_PRESENCE and not is_duplicate(face, others):
-                found.append(face)
-                if len(others) + 1 >= max_faces:
-                    break
+        size = size_of(image)
+        plain = [views.near(size), views.far(size)] if thorough else [views.near(size)]
+        found = list(islice(self.search(image, plain), max_faces))
+        if thorough and not found:
+            found = list(islice(self.search(image, [views.close_up(size)]), max_faces))
         return found
+
+    def search(
+        self, image: Image, chosen: Iterable[views.View], known: Sequence[Face] = ()
+    ) -> Iterator[Face]:
+        """The faces in these views beside the `known` ones, numbered on from them."""
+        faces = list(known)
+        for view in chosen:
+            detector = self._short_range if view.short_range else self._full_range
+            for detection in detector(image, view.square, eager=not view.plain):
+                if any(_is_part_of(detection.box, other) for other in faces):
+                    continue
+                face = self._confirm(image, detection, view)
+                if face and not is_duplicate(face, faces):
+                    face.id = len(faces)
+                    faces.append(face)
+                    yield face
 
     def follow(self, image: Image, face: Face) -> Face | None:
         """Where `face` is in `image`, if it is still near."""
-        eyes = face.landmarks[RIGHT_EYE_CORNERS[0]], face.landmarks[LEFT_EYE_CORNERS[0]]
-        return self._landmarks(image, square_around(face.box, *eyes), face.id)
+        return self._landmarks(image, face.square, face.id)
 
-    def _proposals(
-        self, image: Image, thorough: bool, known: Sequence[Face], found: Sequence[Face]
-    ) -> Iterator[tuple[Detection, bool]]:
-        """Detections, cheapest first, each with whether its box frames a face as the mesh likes."""
-        yield from ((detection, True) for detection in self._short_range(image))
-        if thorough:
-            yield from ((detection, False) for detection in self._full_range(image))
-        if thorough and not known and not found:
-            close_ups = self._short_range(image, zoom_out=_CLOSE_UP_ZOOM)
-            yield from ((detection, False) for detection in close_ups)
+    def refit(self, image: Image, face: Face) -> Face | None:
+        """As `follow`, for a fit that may be loose or the wrong way up."""
+        return self._right_way_up(image, self.follow(image, face), face.square)
+
+    def _confirm(self, image: Image, detection: Detection, view: views.View) -> Face | None:
+        face = self._landmarks(image, detection.square, 0)
+        well_framed = view == views.near(size_of(image))
+        if face and not (well_framed and face.presence > SURE_PRESENCE):
+            face = self.follow(image, face)
+        # Only the short-range detector fires on faces that are upside down.
+        if face or view.short_range:
+            face = self._right_way_up(image, face, detection.square)
+        if face and _leans(face):
+            face = self._as_if_upright(image, face)
+        least = _MIN_NEW_PRESENCE if view.plain else _MIN_SOUGHT_PRESENCE
+        return face if face and face.presence > least else None
+
+    def _right_way_up(self, image: Image, face: Face | None, square: Square) -> Face | None:
+        """`face`, unless `square` holds a much clearer one when it is turned."""
+        if face and face.presence > (_SURE_LEANING_PRESENCE if _leans(face) else SURE_PRESENCE):
+            return face
+        best = face
+        to_beat = max(_MIN_SOUGHT_PRESENCE, face.presence + _BETTER_TURNED if face else 0)
+        for turn in (2,) if face and not _leans(face) else (2, 1, -1):
+            turned = self._detect_in(
+                image, square._replace(angle=square.angle + turn * math.pi / 2)
+            )
+            turned = self.follow(image, turned) if turned else None
+            if turned and turned.presence > to_beat and not (face and _are_level(turned, face)):
+                best, to_beat = turned, turned.presence
+        return best
+
+    def _as_if_upright(self, image: Image, face: Face) -> Face:
+        """The fit that the picture would get if it were turned to stand the face up."""
+        again = self._detect_in(image, face.square)
+        return (
+            again if again and again.presence > SURE_PRESENCE and _are_level(again, face) else face
+        )
+
+    def _detect_in(self, image: Image, crop: Square) -> Face | None:
+        for detection in self._short_range(image, crop._replace(side=_PORTRAIT * crop.side)):
+            if math.dist(detection.box.centre, (crop.x, crop.y)) < crop.side / 3:
+                return self._landmarks(image, detection.square, 0)
+        return None
 
     def _landmarks(self, image: Image, square: Square, face_id: int) -> Face | None:
         matrix = square.matrix(MESH_SIZE)
@@ -77,6 +123,24 @@ class FaceFinder:
             return None
         landmarks, box = _to_picture(raw["landmarks"], matrix)
         return Face(face_id, landmarks, presence, raw["hidden"].copy(), Box(*box))
+
+
+def size_of(image: Image) -> views.Size:
+    return image.shape[1], image.shape[0]
+
+
+def _leans(face: Face) -> bool:
+    return math.cos(face.square.angle) < _LEANING
+
+
+def _are_level(face: Face, other: Face) -> bool:
+    return math.cos(face.square.angle - other.square.angle) > _LEANING
+
+
+def _is_part_of(box: Box, face: Face) -> bool:
+    """A tile that cuts a face may show a piece of it that passes for a smaller one."""
+    is_inside = math.dist(box.centre, face.box.centre) < 0.35 * face.box.side
+    return box.overlap(face.box) > _KNOWN_FACE_OVERLAP or (is_inside and box.side < face.box.side)
 
 
 def is_duplicate(face: Face, others: Sequence[Face]) -> bool:

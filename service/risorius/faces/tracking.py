@@ -1,247 +1,234 @@
-"""Following faces through a sequence, each under a stable id.
+"""Following faces through a sequence, each under a stable id."""
 
-An id goes with a face's place and its look together. Place alone would hand one person's id to
-another at a crossing, or at a cut between two people in the same chair.
-"""
-
-import math
-from collections import deque
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Callable
 
 from risorius.arrays import Floats, Image
 from risorius.faces.face import Face
 from risorius.faces.finder import FaceFinder, is_duplicate
-from risorius.faces.likeness import look_of, unlikeness
+from risorius.faces.lookout import Lookout
+from risorius.faces.scene import Scene
+from risorius.faces.search import Canvas, Schedule, Search
+from risorius.faces.seating import Seating
 from risorius.faces.shrinking import choose_shrink, rescaled
-from risorius.jit import kernel
+from risorius.faces.track import RECENT_S, STEADY, Sighting, Track, Traits
 
-MEMORY_S = 5.0  # A face lost for no longer than this gets its id back.
+MEMORY_S = 600.0  # A face lost for no longer than this can get its id back.
+_MAX_LOST = 64
 _SEARCH_HARD_S = 0.5
-_SEARCH_EVERY_S = 0.25
-_SEARCH_EVERY_FRAMES = 8
-_CUT_DIFFERENCE = 30.0  # Mean change of grey level, out of 255.
-_THUMBNAIL = 12, 16
-
-# Limits on `unlikeness`. One face changes by under 0.055 from frame to frame, and 99 times in 100
-# by under 0.15 in a second; two people in one studio differ by over 0.095, 98 times in 100.
-_SURELY_SAME = 0.07
-_SAME_AT_ONCE = 0.10
-_SAME_LATER = 0.15
-_AT_ONCE_S, _LATER_S = 0.05, 0.2  # A smile can break out within the second of these.
-
-_SIDES_A_SECOND = 3.0  # How fast a face may travel while it is out of sight.
+_PLACES_WATCHED = 4
 _CROWDED_OVERLAP = 0.15
-_ALBUM_EVERY_S = 0.25
-_ALBUM_SIZE = 8
-_YOUNG_S = 1.0
-
-
-class _Sighting(NamedTuple):
-    face: Face
-    look: Floats
-
-
-class _Track:
-    def __init__(self, sighting: _Sighting, timestamp: float) -> None:
-        self.face, self.look = sighting
-        self.born_at = self.seen_at = self._pictured_at = timestamp
-        self.past_a_cut = False
-        # Earlier looks: the last one before a loss is often turned away or half hidden.
-        self._album = deque([self.look], maxlen=_ALBUM_SIZE)
-
-    def see(self, sighting: _Sighting, timestamp: float, *, alone: bool) -> None:
-        self.face, self.look = sighting
-        self.seen_at, self.past_a_cut = timestamp, False
-        if alone and timestamp - self._pictured_at >= _ALBUM_EVERY_S:
-            self._album.append(self.look)
-            self._pictured_at = timestamp
-
-    def unlike(self, sighting: _Sighting) -> float:
-        return min(unlikeness(look, sighting.look, 0.0) for look in self._album)
-
-    def limit(self, sighting: _Sighting, timestamp: float) -> float:
-        """How unlike its earlier self this face may be, given where and when it is seen."""
-        elapsed_s = timestamp - self.seen_at
-        if self.past_a_cut or self.sides_from(sighting) > 1 + _SIDES_A_SECOND * elapsed_s:
-            return _SURELY_SAME
-        lateness = min(max((elapsed_s - _AT_ONCE_S) / (_LATER_S - _AT_ONCE_S), 0), 1)
-        return _SAME_AT_ONCE + (_SAME_LATER - _SAME_AT_ONCE) * lateness
-
-    def goes_on_as(self, sighting: _Sighting, timestamp: float) -> bool:
-        limit = self.limit(sighting, timestamp)
-        return unlikeness(self.look, sighting.look, limit) < limit
-
-    def sides_from(self, sighting: _Sighting) -> float:
-        box = sighting.face.box
-        return math.dist(self.face.box.centre, box.centre) / box.side
+_HALF_HIDDEN_S, _YOUNG_S = 1.0, 4.0
+_WANTED_RESEMBLANCE = 0.7
 
 
 class Tracker:
-    """Runs the mesh on each known face, and a detector only to find new or lost ones."""
+    """Runs the mesh on each known face, and a detector only to find new or lost ones.
 
-    def __init__(self, finder: FaceFinder, max_faces: int = 1, first_id: int = 0) -> None:
+    Without `traits`, a face that was away for long is known again only if it looks just the same.
+    """
+
+    def __init__(
+        self,
+        finder: FaceFinder,
+        max_faces: int = 1,
+        first_id: int = 0,
+        traits: Traits | None = None,
+    ) -> None:
+        self.remembered: frozenset[int] = frozenset()  # The ids that are in view or may come back.
+        self.wanted: list[Floats] = []  # Traits of people who come first when seats are short.
         self._finder = finder
         self._max_faces = max_faces
-        self._tracks: dict[int, _Track] = {}
-        self._visible: list[Face] = []
-        self.next_id = first_id
-        self._searched_at = -math.inf
-        self._frames_unsearched = 0
-        self._thumbnail: Image = np.empty((0, 0, 3), np.uint8)
-        self._shrink = 1
+        self._traits = traits
+        self._seating = Seating(max_faces, first_id)
+        self._schedule = Schedule()
+        self._lookout = Lookout()
+        self._in_view: list[Track] = []
+        self._lost: list[Track] = []
+        self._scene: Scene | None = None
+        self._shrink, self._height = 1, 0
 
     @property
-    def remembered(self) -> frozenset[int]:
-        """The ids that may yet come back."""
-        return frozenset(self._tracks)
+    def next_id(self) -> int:
+        return self._seating.next_id
+
+    @property
+    def unfollowed(self) -> int:
+        """How many faces are in view beside those that `update` gave."""
+        return len(self._in_view) - len(self._seating.seated)
 
     def shrink_for(self, longer_side: int) -> int:
         """How many times smaller the next picture may be decoded."""
-        sides = [face.box.side * self._shrink for face in self._visible]
-        return choose_shrink(longer_side, sides, len(sides) < self._max_faces, self._shrink)
+        sides = [track.face.box.side * self._shrink for track in self._seating.seated]
+        return choose_shrink(longer_side, sides, self._seating.has_room, self._shrink)
 
-    def update(self, image: Image, timestamp: float, shrink: int = 1) -> list[Face]:
-        """The faces, in the pixels of `image`, which is `shrink` times smaller than its source."""
-        if shrink != self._shrink:
-            for track in self._tracks.values():
-                track.face = rescaled(track.face, self._shrink / shrink)
-            self._visible = [self._tracks[face.id].face for face in self._visible]
-            self._shrink = shrink
-        if self._is_cut(image):
-            self._searched_at = -math.inf
-            for track in self._tracks.values():
-                track.past_a_cut = True
-        known, unknown = self._follow(image, timestamp)
-        self._tracks = {
-            face_id: track
-            for face_id, track in self._tracks.items()
-            if face_id in known or timestamp - track.seen_at <= MEMORY_S
-        }
-        faces = [sighting.face for sighting in (*known.values(), *unknown)]
-        if len(faces) < self._max_faces:
-            found = self._search(image, timestamp, faces)
-            unknown += [_Sighting(face, look_of(image, face)) for face in found]
-            faces += found
-        if len(self._tracks) > len(known):
+    def update(
+        self,
+        image: Image,
+        timestamp: float,
+        shrink: int = 1,
+        source: Callable[[], Image] | None = None,
+    ) -> list[Face]:
+        """The faces, in the pixels of `image`, which is `shrink` times smaller than `source`."""
+        scene, seating = self._begin(image, timestamp, shrink), self._seating
+        known: dict[Track, Sighting] = {}
+        unknown = self._follow(image, timestamp, seating.seated, known)
+        free = self._max_faces - len(known)
+        looks = free > 0 or self._lookout.is_due(
+            image, scene, timestamp, seating.seated, self.unfollowed
+        )
+        if looks:
+            others = [track for track in self._in_view if track not in seating.seated]
+            unknown += self._follow(image, timestamp, others, known)
+            faces = [sighting.face for sighting in known.values()]
+            unknown = _distinct(unknown, faces)
+            self._lost += [track for track in self._in_view if track not in known]
+            search = Search(self._finder, Canvas(image, shrink, source), faces, free - len(unknown))
+            self._search(search, timestamp, free)
+            self._identify(unknown + search.found, known, scene, timestamp)
+            self._in_view = list(known)
+            self._lookout.note_look(scene, timestamp, known)
+            self._note_wanted(known, timestamp)
+        if self._lost:
             self._reunite(known, timestamp)
-        if unknown:
-            self._identify(unknown, known, timestamp)
-        for face_id, sighting in known.items():
-            sighting.face.id = face_id
-            alone = not any(_overlap(sighting.face, other) for other in faces)
-            self._tracks[face_id].see(sighting, timestamp, alone=alone)
-        self._visible = sorted(faces, key=lambda face: face.id)
-        return self._visible
+        for track, sighting in known.items():
+            alone = not any(_overlap(sighting.face, other.face) for other in known.values())
+            track.see(image, sighting, scene, timestamp, alone=alone)
+        seating.update(self._in_view, self._lost, image, scene, timestamp)
+        for track in seating.seated:
+            track.face.id = track.id or 0
+            if track.face.id not in self.remembered:
+                self.remembered |= {track.face.id}
+        return [track.face for track in seating.seated]
+
+    def _begin(self, image: Image, timestamp: float, shrink: int) -> Scene:
+        scene = self._scene = Scene(image, self._scene)
+        # A call's resolution may change under way, too.
+        factor = (
+            self._shrink / shrink
+            if scene.follows_a_cut
+            else len(image) / (self._height or len(image))
+        )
+        self._shrink, self._height = shrink, len(image)
+        if factor != 1:
+            for track in {*self._in_view, *self._lost, *self._seating.absent}:
+                track.face = rescaled(track.face, factor)
+        if self._lost:
+            self._forget(timestamp)
+        if scene.follows_a_cut:
+            self._schedule.note_cut(timestamp)
+            for track in (*self._in_view, *self._lost):
+                track.past_a_cut = True
+        return scene
 
     def _follow(
-        self, image: Image, timestamp: float
-    ) -> tuple[dict[int, _Sighting], list[_Sighting]]:
-        """The faces at the last frame's places: by id if they are the same, else in a list."""
-        known: dict[int, _Sighting] = {}
-        unknown: list[_Sighting] = []
-        for previous in self._visible:
-            track = self._tracks[previous.id]
-            sighting = self._sight(image, previous)
-            if sighting and not track.goes_on_as(sighting, timestamp):
-                sighting = self._sight(image, sighting.face)  # After a jump the first fit is loose.
-                if sighting and not track.goes_on_as(sighting, timestamp):
-                    unknown.append(sighting)
-                    continue
-            if sighting and self._is_crowded(sighting, timestamp):
+        self, image: Image, timestamp: float, tracks: list[Track], known: dict[Track, Sighting]
+    ) -> list[Sighting]:
+        """Add the faces that go on as `tracks` to `known`, and return others at their places."""
+        unknown = []
+        for track in tracks:
+            sighting = _sighting(image, self._finder.follow(image, track.face))
+            if sighting and track.change(sighting) > STEADY:
+                self._lookout.note_disturbance(timestamp, track)
+                if not track.goes_on_as(sighting, timestamp):
+                    # After a jump the first fit is loose, or even upside down.
+                    sighting = _sighting(image, self._finder.refit(image, sighting.face))
+                    if sighting and not track.goes_on_as(sighting, timestamp):
+                        unknown.append(sighting)
+                        continue
+            if sighting and self._is_crowded(track, sighting, timestamp):
                 unknown.append(sighting)
             elif sighting:
-                known[previous.id] = sighting
-        distinct = [sighting.face for sighting in known.values()]
-        kept = []
-        for sighting in unknown:
-            if not is_duplicate(sighting.face, distinct):
-                distinct.append(sighting.face)
-                kept.append(sighting)
-        return known, kept
+                known[track] = sighting
+        return unknown
 
-    def _sight(self, image: Image, previous: Face) -> _Sighting | None:
-        face = self._finder.follow(image, previous)
-        return _Sighting(face, look_of(image, face)) if face else None
-
-    def _is_crowded(self, sighting: _Sighting, timestamp: float) -> bool:
+    def _is_crowded(self, track: Track, sighting: Sighting, timestamp: float) -> bool:
         """Whether the mesh may have slid onto another face."""
         return any(
-            track.face.id != sighting.face.id
-            and timestamp - track.seen_at <= _SEARCH_HARD_S
-            and _overlap(track.face, sighting.face)
-            for track in self._tracks.values()
+            other is not track
+            and timestamp - other.seen_at <= _SEARCH_HARD_S
+            and _overlap(other.face, sighting.face)
+            for other in (*self._in_view, *self._lost)
         )
 
-    def _search(self, image: Image, timestamp: float, faces: list[Face]) -> list[Face]:
-        self._frames_unsearched += 1
-        recent = sum(timestamp - track.seen_at <= _SEARCH_HARD_S for track in self._tracks.values())
-        thorough = (
-            recent > len(faces)
-            or timestamp - self._searched_at >= _SEARCH_EVERY_S
-            or self._frames_unsearched >= _SEARCH_EVERY_FRAMES
-        )
-        if thorough:
-            self._searched_at, self._frames_unsearched = timestamp, 0
-        elif faces:
-            return []
-        return self._finder.find(image, self._max_faces, known=faces, thorough=thorough)
+    def _search(self, search: Search, timestamp: float, free: int) -> None:
+        if not free:
+            seated = self._seating.seated
+            any_size = not all(track.liveness.has_lived() for track in seated)
+            self._schedule.look_around(search, [track.face for track in seated], any_size=any_size)
+            return
+        lost = [t for t in self._lost if t.id is not None and timestamp - t.seen_at <= RECENT_S]
+        hard = not search.is_done and any(timestamp - t.seen_at <= _SEARCH_HARD_S for t in lost)
+        places, empty = [track.face for track in lost[-_PLACES_WATCHED:]], free == self._max_faces
+        self._schedule.fill_seats(search, timestamp, places, hard=hard, empty=empty)
+
+    def _note_wanted(self, known: dict[Track, Sighting], timestamp: float) -> None:
+        if self._traits and self.wanted and len(known) > self._max_faces:
+            for track, sighting in known.items():
+                if track.born_at == timestamp or track.traits_are_due(timestamp):
+                    traits = sighting.traits(self._traits)
+                    track.is_wanted |= any(traits @ w > _WANTED_RESEMBLANCE for w in self.wanted)
 
     def _identify(
-        self, unknown: list[_Sighting], known: dict[int, _Sighting], timestamp: float
+        self, unknown: list[Sighting], known: dict[Track, Sighting], scene: Scene, timestamp: float
     ) -> None:
-        """Give each face the likeliest free id, or a new one, and add it to `known`."""
-        pairs = []
-        for number, sighting in enumerate(unknown):
-            for face_id in self._tracks.keys() - known.keys():
-                track = self._tracks[face_id]
-                unlike = track.unlike(sighting)
-                if unlike < track.limit(sighting, timestamp) or track.goes_on_as(
-                    sighting, timestamp
-                ):
-                    # Place only decides between faces that look the same.
-                    pairs.append((unlike + 0.02 * track.sides_from(sighting), number, face_id))
+        """Give each face the likeliest lost track, or a new one, and add it to `known`."""
+        pairs = [
+            (mismatch, number, place)
+            for number, sighting in enumerate(unknown)
+            for place, track in enumerate(self._lost)
+            if (mismatch := track.mismatch(sighting, timestamp)) is not None
+        ]
         waiting = dict(enumerate(unknown))
-        for _, number, face_id in sorted(pairs):
-            if number in waiting and face_id not in known:
-                known[face_id] = waiting.pop(number)
+        for _, number, place in sorted(pairs):
+            if number in waiting and self._lost[place] not in known:
+                known[self._lost[place]] = waiting.pop(number)
+        self._lost = [track for track in self._lost if track not in known]
         for sighting in waiting.values():
-            known[self.next_id] = sighting
-            self._tracks[self.next_id] = _Track(sighting, timestamp)
-            self.next_id += 1
+            known[Track(sighting, scene, timestamp, self._traits)] = sighting
 
-    def _reunite(self, known: dict[int, _Sighting], timestamp: float) -> None:
-        """A face that came back half hidden got a new id; in full view it regains its own."""
-        for young_id, sighting in list(known.items()):
-            born_at = self._tracks[young_id].born_at
-            if timestamp - born_at > _YOUNG_S:
+    def _reunite(self, known: dict[Track, Sighting], timestamp: float) -> None:
+        """A face that came back half hidden was taken for new; in full view it regains its id."""
+        for young, sighting in list(known.items()):
+            age_s = timestamp - young.born_at
+            by_traits = young.traits_are_due(timestamp)
+            if age_s > (_YOUNG_S if by_traits else _HALF_HIDDEN_S):
                 continue
-            lost = [(t.unlike(sighting), i) for i, t in self._tracks.items() if t.seen_at < born_at]
-            unlike, old_id = min(lost, default=(math.inf, 0))
-            if unlike < _SURELY_SAME and old_id not in known:
-                known[old_id] = known.pop(young_id)
-                del self._tracks[young_id]
+            oldest = young.born_at - (MEMORY_S if by_traits else RECENT_S)
+            lost = (
+                t for t in self._lost if t.id is not None and oldest <= t.seen_at < young.born_at
+            )
+            if old := next((t for t in lost if t.is_surely(sighting, by_traits=by_traits)), None):
+                known[old] = known.pop(young)
+                self._lost.remove(old)
+                self._in_view[self._in_view.index(young)] = old
+                self._seating.merge(young, old)
+                self.remembered -= {young.id}
 
-    def _is_cut(self, image: Image) -> bool:
-        self._thumbnail, change = _thumbnail_and_change(image, self._thumbnail)
-        return change > _CUT_DIFFERENCE
+    def _forget(self, timestamp: float) -> None:
+        kept = [
+            track
+            for track in self._lost
+            if timestamp - track.seen_at <= (RECENT_S if track.id is None else MEMORY_S)
+        ]
+        if len(kept) > _MAX_LOST:  # Those who were measured longest matter most.
+            kept = sorted(kept, key=lambda track: track.measured_s)[-_MAX_LOST:]
+        if len(kept) < len(self._lost):
+            self.remembered -= {track.id for track in self._lost if track not in kept}
+            self._lost = kept
 
 
-@kernel
-def _thumbnail_and_change(image: Image, previous: Image) -> tuple[Image, float]:
-    """A grid of pixels, and their mean absolute difference from `previous`, if there is one."""
-    rows, columns = _THUMBNAIL
-    thumbnail = np.empty((rows, columns, 3), np.uint8)
-    total = 0
-    for row in range(rows):
-        for column in range(columns):
-            for c in range(3):
-                level = image[row * len(image) // rows, column * image.shape[1] // columns, c]
-                thumbnail[row, column, c] = level
-                if len(previous):
-                    total += abs(int(np.int64(level) - np.int64(previous[row, column, c])))
-    return thumbnail, total / thumbnail.size
+def _sighting(image: Image, face: Face | None) -> Sighting | None:
+    return Sighting(image, face) if face else None
+
+
+def _distinct(sightings: list[Sighting], faces: list[Face]) -> list[Sighting]:
+    """Those that are not among `faces`, to which they are added."""
+    kept = []
+    for sighting in sightings:
+        if not is_duplicate(sighting.face, faces):
+            faces.append(sighting.face)
+            kept.append(sighting)
+    return kept
 
 
 def _overlap(face: Face, other: Face) -> bool:

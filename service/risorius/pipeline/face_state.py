@@ -1,5 +1,7 @@
 """The half of the pipeline that applies a bundle: from a described face to its result."""
 
+import math
+
 import numpy as np
 
 from risorius.arrays import Floats
@@ -40,6 +42,7 @@ class FaceState:
         prediction = model.predictor(face.descriptor, self.calibration.correction)
         aus = self._steady("aus", prediction.values, timestamp)
         yaw, pitch, roll = _plain(face.descriptor[POSE], 1)
+        roll = round(roll + face.further_roll_deg, 1)
         result: FaceResult = {
             "id": face.id,
             "box": face.box,
@@ -67,7 +70,8 @@ class FaceState:
         if "landmarks" in outputs:
             result["landmarks"] = face.landmarks.astype(np.float64).round(2).tolist()
         if "gaze" in outputs:
-            yaw, pitch = _plain(self._steady("gaze", learned[model.gaze_at], timestamp), 1)
+            gaze = _rolled(learned[model.gaze_at], face.further_roll_deg)
+            yaw, pitch = _plain(self._steady("gaze", gaze, timestamp), 1)
             result["gaze"] = {"yaw": yaw, "pitch": pitch}
         if "coefficients" in outputs:
             values = self._steady("coefficients", learned[model.coefficients_at], timestamp)
@@ -85,6 +89,13 @@ class FaceState:
 
     def _steady(self, kind: str, values: Floats, timestamp: float) -> Floats:
         return self._smoothers[kind](values, timestamp) if self._options.smoothing else values
+
+
+def _rolled(gaze: Floats, roll_deg: float) -> Floats:
+    """Yaw and pitch, turned clockwise with the picture."""
+    cos, sin = math.cos(math.radians(roll_deg)), math.sin(math.radians(roll_deg))
+    turned: Floats = np.array([[cos, sin], [-sin, cos]]) @ gaze
+    return turned
 
 
 def _plain(values: Floats, decimals: int) -> list[float]:

@@ -1,8 +1,8 @@
 """What a result says beside its numbers."""
 
 from risorius.faces.crop import Box
+from risorius.faces.views import min_eye_span_px
 from risorius.options import MAX_FACES, PLACES
-from risorius.pipeline.flags import MIN_EYE_SPAN_PX
 from risorius.pipeline.front_end import Observation
 from risorius.results import Notice
 
@@ -64,7 +64,7 @@ def _person_changed(face_id: int, previous_id: int) -> Notice:
 
 
 def _no_face(size: tuple[int, int]) -> Notice:
-    least = MIN_EYE_SPAN_PX
+    least = min_eye_span_px(size)
     message = f"no face was found; one can be when its eyes are {least} pixels apart or more"
     return {"code": "no_face", "message": message, "min_eye_span_px": least}
 

@@ -13,6 +13,7 @@ from risorius.pipeline.marking import Calibrated, Marking
 from risorius.pipeline.model import Model
 from risorius.pipeline.notices import Audience, baseline_unused, not_resting
 from risorius.pipeline.owners import Owners
+from risorius.pipeline.resemblance import traits_in
 from risorius.results import FaceResult, Notice, Result
 
 
@@ -30,7 +31,7 @@ class Stream:
 
     def reset(self, first_face_id: int = 0) -> None:
         """Forget faces, baselines and the last timestamp. Frame numbers go on."""
-        self._tracker = Tracker(self._finder, self.options.max_faces, first_face_id)
+        self._tracker = Tracker(self._finder, self.options.max_faces, first_face_id, traits_in)
         self._states: dict[int, FaceState] = {}
         self._owners = Owners()
         self._audience = Audience(self.options.max_faces)
@@ -60,10 +61,9 @@ class Stream:
 
     def measure(self, observation: Observation) -> Result:
         started = perf_counter()
-        if self._last is None or observation.remembered is not self._last.remembered:
-            for face_id in self._states.keys() - observation.remembered:
-                del self._states[face_id]
-                self._owners.forget(face_id)
+        for face_id in self._states.keys() - observation.remembered:
+            del self._states[face_id]
+            self._owners.forget(face_id)
         self._last = observation
         notices = self._audience.notices(observation) + self._mark(observation)
         if not self._owners.see(observation):
@@ -113,6 +113,8 @@ class Stream:
         """Give `baseline` to the chosen face; by default to the one that resembles it."""
         self._need_calibration()
         self._owners.give(baseline, self._reachable(face_id))
+        if face_id is None:
+            self._tracker.wanted = self._owners.sought()
 
     def check_baselines(self) -> None:
         """Raise `BadBaseline` if faces were seen, and a baseline has gone to none of them."""

@@ -1,0 +1,64 @@
+"""When to look at the rest of the picture while every seat is taken.
+
+A lone face in a room where nothing else moves should cost next to nothing more than its mesh.
+"""
+
+import math
+
+from risorius.arrays import Image
+from risorius.faces.crop import Box
+from risorius.faces.scene import Scene
+from risorius.faces.track import Sighting, Track
+
+_ALERT_S, _ALERT_FRAMES = 0.1, 2  # Between looks, while another face is new or on the move.
+_NEW_S = 2.0
+_MOVING_SIDES = 0.05
+_OTHERS_AT_PACE = 4  # More of them slow the pace in proportion.
+_SOONEST_S, _LATEST_S = 0.4, 2.0  # Otherwise each look doubles the wait, between these.
+_FRAMES = 8
+_UNPROMPTED_S = 10.0
+
+
+class Lookout:
+    def __init__(self) -> None:
+        self._scene: Scene | None = None
+        self._looked_at = self._checked_at = self._disturbed_at = -math.inf
+        self._frames = 0
+        self._wait_s = _SOONEST_S
+        self._is_alert = self._has_looked = False
+
+    def note_disturbance(self, timestamp: float, track: Track) -> None:
+        """A face's look changed faster than faces do, so someone may be passing in front."""
+        if timestamp - track.seen_at <= _ALERT_S:
+            self._disturbed_at = timestamp
+
+    def note_look(self, scene: Scene, timestamp: float, seen: dict[Track, Sighting]) -> None:
+        self._scene, self._frames = scene, 0
+        self._looked_at = self._checked_at = timestamp
+        self._is_alert = len(seen) > 1 and any(
+            timestamp - track.born_at < _NEW_S
+            or (track.id is None and track.sides_from(sighting) > _MOVING_SIDES)
+            for track, sighting in seen.items()
+        )
+
+    def is_due(
+        self, image: Image, scene: Scene, timestamp: float, seated: list[Track], n_others: int
+    ) -> bool:
+        self._frames += 1
+        slower = max(n_others / _OTHERS_AT_PACE, 1)
+        waited_s, frames = (timestamp - self._checked_at) / slower, self._frames / slower
+        if (self._is_alert and n_others) or self._disturbed_at == timestamp or scene.follows_a_cut:
+            return timestamp - self._looked_at >= _ALERT_S * slower and frames >= _ALERT_FRAMES
+        if waited_s < self._wait_s or frames < _FRAMES:
+            return False
+        self._checked_at = timestamp
+        bodies = [_body(track.face.box, len(image)) for track in seated]
+        # The search that filled the seats passed over small faces, so the first look is a must.
+        stirs = not self._has_looked or scene.differs_outside(self._scene or scene, bodies, image)
+        self._has_looked = True
+        self._wait_s = min(2 * self._wait_s, _LATEST_S) if stirs else _SOONEST_S
+        return stirs or timestamp - self._looked_at >= (_LATEST_S if n_others else _UNPROMPTED_S)
+
+
+def _body(face: Box, height: int) -> Box:
+    return Box(face.x - face.width / 2, face.y - face.height / 2, 2 * face.width, 2 * height)

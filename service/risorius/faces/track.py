@@ -1,0 +1,152 @@
+"""What is remembered of one face, and whether a sighting shows it again.
+
+An id goes with a face's place and its look together. Place alone would hand one person's id to
+another at a crossing, or at a cut between two people in the same chair.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from risorius.arrays import Floats, Image
+from risorius.faces.face import Face
+from risorius.faces.likeness import look_of, unlikeness
+from risorius.faces.liveness import Liveness
+from risorius.faces.scene import Scene
+from risorius.faces.shrinking import rescaled
+
+# A unit vector of what lasts in a face. One person's have a high dot product.
+Traits = Callable[[Image, Face], Floats]
+
+RECENT_S = 5.0  # For so long, where a face was still says something about who it is.
+
+# Limits on `unlikeness`. One face changes by under 0.055 from frame to frame, and 99 times in 100
+# by under 0.15 in a second; two people in one studio differ by over 0.095, 98 times in 100.
+STEADY = 0.055
+_SURELY_SAME = 0.07
+_SAME_AT_ONCE = 0.10
+_SAME_LATER = 0.15
+_AT_ONCE_S, _LATER_S = 0.05, 0.2  # A smile can break out within the second of these.
+# Up to each unlikeness, the resemblance of traits that shows one person at any time and place.
+_RECOGNISED = ((_SURELY_SAME, 0.45), (_SAME_LATER, 0.68), (math.inf, 0.78))
+_STRANGER = 0.45
+
+_SIDES_A_SECOND = 3.0  # How fast a face may travel while it is out of sight.
+_ALBUM_EVERY_S = 0.25
+_ALBUM_SIZE = 8
+_TRAITS_EVERY_S = 0.4, 10.0  # For a new face, and for one that has been there a while.
+
+
+class Sighting:
+    """A face in a frame. If `image` is `zoom` times the tracker's size, the face is scaled back."""
+
+    __slots__ = ("_seen", "_traits", "face", "look")
+
+    def __init__(self, image: Image, face: Face, zoom: int = 1) -> None:
+        self.face = face if zoom == 1 else rescaled(face, 1 / zoom)
+        self.look = look_of(image, face)
+        self._seen = image, face
+        self._traits: Floats | None = None
+
+    def traits(self, measure: Traits) -> Floats:
+        if self._traits is None:
+            self._traits = measure(*self._seen)
+        return self._traits
+
+
+class Track:
+    """It has an `id` once it has been measured. Until then it is only known to be there."""
+
+    def __init__(
+        self, sighting: Sighting, scene: Scene, timestamp: float, traits: Traits | None
+    ) -> None:
+        self.id: int | None = None
+        self.face, self.look, self.scene = sighting.face, sighting.look, scene
+        self.born_at = self.seen_at = self._pictured_at = self._traits_due = timestamp
+        self.measured_s = 0.0
+        self.past_a_cut = False
+        self.is_wanted = False  # It resembles someone whom the user has asked for.
+        self.has_yielded = False  # Its seat, for seeming to be a picture.
+        self.liveness = Liveness(timestamp)
+        # Earlier looks: the last one before a loss is often turned away or half hidden.
+        self._album = deque([self.look], maxlen=_ALBUM_SIZE)
+        self._measure_traits = traits
+        self._traits: Floats | None = None  # Their sum.
+
+    def see(
+        self, image: Image, sighting: Sighting, scene: Scene, timestamp: float, *, alone: bool
+    ) -> None:
+        self.face, self.look, self.scene = sighting.face, sighting.look, scene
+        self.seen_at, self.past_a_cut = timestamp, False
+        if not alone:
+            return
+        self.liveness.see(image, self.face, timestamp)
+        if timestamp - self._pictured_at >= _ALBUM_EVERY_S:
+            self._album.append(self.look)
+            self._pictured_at = timestamp
+        if self._measure_traits and self.traits_are_due(timestamp):
+            traits = sighting.traits(self._measure_traits)
+            self._traits = traits if self._traits is None else self._traits + traits
+            soonest, latest = _TRAITS_EVERY_S
+            self._traits_due = timestamp + min(max(timestamp - self.born_at, soonest), latest)
+
+    def traits_are_due(self, timestamp: float) -> bool:
+        return self._measure_traits is not None and timestamp > self._traits_due
+
+    def change(self, sighting: Sighting) -> float:
+        """How unlike the last look it is."""
+        return unlikeness(self.look, sighting.look, _SAME_AT_ONCE)
+
+    def goes_on_as(self, sighting: Sighting, timestamp: float) -> bool:
+        limit = self._limit(sighting, timestamp)
+        return unlikeness(self.look, sighting.look, limit) < limit
+
+    def mismatch(self, sighting: Sighting, timestamp: float) -> float | None:
+        """None unless this may be the same face; then lower for a likelier one."""
+        resemblance = self._resemblance(sighting)
+        is_recent = timestamp - self.seen_at <= RECENT_S
+        if resemblance is not None and resemblance < _STRANGER and not is_recent:
+            return None
+        unlike = self._unlike(sighting)
+        limit = self._limit(sighting, timestamp)
+        if resemblance is not None and resemblance < _STRANGER:
+            fits = unlike < min(limit, _SAME_AT_ONCE)
+        else:
+            fits = is_recent and (unlike < limit or self.goes_on_as(sighting, timestamp))
+        if not fits and not _is_recognised(unlike, resemblance):
+            return None
+        # Place only decides between faces that look the same.
+        return unlike + 0.02 * min(self.sides_from(sighting), 3) + 0.1 * (1 - (resemblance or 0.6))
+
+    def is_surely(self, sighting: Sighting, *, by_traits: bool) -> bool:
+        resemblance = self._resemblance(sighting) if by_traits else None
+        return _is_recognised(self._unlike(sighting), resemblance)
+
+    def sides_from(self, sighting: Sighting) -> float:
+        box = sighting.face.box
+        return math.dist(self.face.box.centre, box.centre) / box.side
+
+    def _resemblance(self, sighting: Sighting) -> float | None:
+        if self._measure_traits is None or self._traits is None:
+            return None
+        traits = sighting.traits(self._measure_traits)
+        return float(self._traits @ traits / np.linalg.norm(self._traits))
+
+    def _unlike(self, sighting: Sighting) -> float:
+        return min(unlikeness(look, sighting.look, 0.0) for look in self._album)
+
+    def _limit(self, sighting: Sighting, timestamp: float) -> float:
+        """How unlike its earlier self this face may be, given where and when it is seen."""
+        elapsed_s = timestamp - self.seen_at
+        if self.past_a_cut or self.sides_from(sighting) > 1 + _SIDES_A_SECOND * elapsed_s:
+            return _SURELY_SAME
+        lateness = min(max((elapsed_s - _AT_ONCE_S) / (_LATER_S - _AT_ONCE_S), 0), 1)
+        return _SAME_AT_ONCE + (_SAME_LATER - _SAME_AT_ONCE) * lateness
+
+
+def _is_recognised(unlike: float, resemblance: float | None) -> bool:
+    if resemblance is None:
+        return unlike < _SURELY_SAME
+    return any(unlike < most and resemblance >= least for most, least in _RECOGNISED)
