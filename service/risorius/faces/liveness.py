@@ -42,7 +42,7 @@ class Liveness:
         self._glances: deque[_Glance] = deque(maxlen=_HISTORY)
 
     def see(self, image: Image, face: Face, timestamp: float) -> None:
-        if timestamp <= self._due:
+        if timestamp < self._due:
             return
         self._due = timestamp + min(max((timestamp - self._born_at) / 5, _EVERY_S[0]), _EVERY_S[1])
         crop = _crop(image, face)

@@ -14,8 +14,8 @@ _ALERT_S, _ALERT_FRAMES = 0.1, 2  # Between looks, while another face is new or 
 _NEW_S = 2.0
 _MOVING_SIDES = 0.05
 _OTHERS_AT_PACE = 4  # More of them slow the pace in proportion.
-_SOONEST_S, _LATEST_S = 0.4, 2.0  # Otherwise each look doubles the wait, between these.
-_FRAMES = 8
+_SOONEST_S, _LATEST_S = 0.25, 2.0  # Otherwise the wait doubles while the room stirs.
+_FRAMES = 4
 _UNPROMPTED_S = 10.0
 
 
@@ -53,11 +53,12 @@ class Lookout:
             return False
         self._checked_at = timestamp
         bodies = [_body(track.face.box, len(image)) for track in seated]
-        # The search that filled the seats passed over small faces, so the first look is a must.
-        stirs = not self._has_looked or scene.differs_outside(self._scene or scene, bodies, image)
-        self._has_looked = True
+        stirs = scene.differs_outside(self._scene or scene, bodies, image)
         self._wait_s = min(2 * self._wait_s, _LATEST_S) if stirs else _SOONEST_S
-        return stirs or timestamp - self._looked_at >= (_LATEST_S if n_others else _UNPROMPTED_S)
+        # The search that filled the seats passed over small faces, so the first look is a must.
+        is_first, self._has_looked = not self._has_looked, True
+        is_long_ago = timestamp - self._looked_at >= (_LATEST_S if n_others else _UNPROMPTED_S)
+        return stirs or is_first or is_long_ago
 
 
 def _body(face: Box, height: int) -> Box:
