@@ -1,7 +1,6 @@
 """Metric Learning for Kernel Regression with a Lasso penalty (Nicolle 2016, sections 4 and 5.1)."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,29 +9,35 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_consistent_length, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from risorius.arrays import Floats, Ints
 from risorius.pipeline.regression import kernel_regression
 from risorius_training.estimators.gradient import LeaveOutLoss
+from risorius_training.estimators.parameters import COUNT, check_parameters, number, one_of
 
 Alpha = float | Literal["auto", "cv"]
 RandomState = int | np.random.RandomState | None
 
 # Penalties as shares of the labels' sum of squares, so that they suit any number and unit of label.
 _AUTO_SHARE = 0.01
-_CV_SHARES = (0.1, 0.03, 0.01, 0.003, 0.0005)
+CV_SHARES = (0.1, 0.03, 0.01, 0.003, 0.0005)
 _CV_FOLDS = 3
 # Every product here is small. More BLAS threads only slow L-BFGS-B and make results vary.
 _THREADS = ThreadpoolController()
+
+MLKR_RULES = {
+    "n_components": COUNT,
+    "alpha": number("from 0", lambda alpha: alpha >= 0, "auto", "cv"),
+    "leave_out": one_of("group", "sample"),
+    "max_iter": COUNT,
+}
 
 
 def check_training_data(
     estimator: Any, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
 ) -> tuple[Floats, Floats, Ints | None]:
-    estimator._validate_params()
     table, labels = validate_data(
         estimator, X, y, dtype=[np.float64, np.float32], y_numeric=True, ensure_min_samples=2
     )
@@ -89,15 +94,6 @@ class LassoMLKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     array([3])
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "alpha": [Interval(Real, 0, None, closed="left"), StrOptions({"auto", "cv"})],
-        "leave_out": [StrOptions({"group", "sample"})],
-        "init": ["array-like", None],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         n_components: int = 4,
@@ -117,6 +113,7 @@ class LassoMLKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from X (n_samples, n_features); `groups` names each sample's person."""
+        check_parameters(self, MLKR_RULES)
         X, y, groups = check_training_data(self, X, y, groups)
         scaler = StandardScaler().set_output(transform="default")
         X = np.asarray(scaler.fit_transform(X.astype(float)))
@@ -185,17 +182,17 @@ class LassoMLKR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(y) < 2 * _CV_FOLDS:
             return _AUTO_SHARE
         people = groups if groups is not None and groups.max() > 0 else np.arange(len(y))
-        errors = np.zeros(len(_CV_SHARES))
+        errors = np.zeros(len(CV_SHARES))
         for train, test in GroupKFold(min(_CV_FOLDS, people.max() + 1)).split(X, groups=people):
             if len(train) < 2:
                 continue
             loss = self._loss(X[train], y[train], people[train])
             # Never `init`, which may have seen the people left out.
             start = self._guess(X[train] - X[train].mean(axis=0), y[train], rng)
-            for index, share in enumerate(_CV_SHARES):
+            for index, share in enumerate(CV_SHARES):
                 z = X @ self._minimise(loss, start, share * loss.scale)[0].T
                 errors[index] += np.square(_regress(z[test], z[train], y[train]) - y[test]).sum()
-        return _CV_SHARES[errors.argmin()]
+        return CV_SHARES[errors.argmin()]
 
 
 def _regress(points: Floats, references: Floats, labels: Floats) -> Floats:
