@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from risorius_models.bundle import load_bundle
-from risorius_training.aus.adaptation import adapt
+from risorius_training.aus.adaptation import Adapter
+from risorius_training.aus.base import predict_with
 from risorius_training.aus.presets import FRAME_WEIGHT
-from risorius_training.aus.validation import predict_with
 from risorius_training.corpora import load_corpus
 from risorius_training.corpora.dataset import load_dataset
 from risorius_training.evaluation.scores import score_matrix
@@ -35,13 +35,14 @@ def main():
             [np.nanmean(np.square(predictions - labels)[own & scored]) for own in masks]
         )
 
-    before = errors(predict_with(bundle, dataset, scored))
+    before = errors(predict_with(bundle, dataset, scored).values)
+    adapter = Adapter(bundle, dataset, arguments.weight)
     print(f"{len(masks)} people, {scored.sum():,} frames scored; each is adapted to alone.")
     for count in 0, *arguments.frames:
         predictions = np.full(labels.shape, np.nan)
         for own in masks:
-            adapted = adapt(bundle, dataset, weight=arguments.weight, rows=own & (place <= count))
-            predictions[own] = predict_with(adapted, dataset, own & scored)[own]
+            adapted = adapter.bundle(own & (place <= count))
+            predictions[own] = predict_with(adapted, dataset, own & scored).values[own]
         icc, rmse = score_matrix(labels, predictions, ["icc", "rmse"])[-1]
         better = (errors(predictions) < before).sum()
         print(f"{count:4} frames: ICC {icc:.3f}, RMSE {rmse:.3f}, lower error for {better} people")

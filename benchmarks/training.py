@@ -24,7 +24,7 @@ from risorius_training.corpora.corpus import Corpus, Item
 from risorius_training.corpora.dataset import Dataset, DescriptorFile
 from risorius_training.corpora.extraction import extract
 from risorius_training.estimators.gradient import LeaveOutLoss
-from risorius_training.evaluation.scores import score_table
+from risorius_training.evaluation.scores import Readings, score_table
 
 TARGET_RATIO = 50
 TARGET_S = 600
@@ -100,7 +100,7 @@ def disfa(n_targets, workers):
         def job():
             variant = Variant(replace(PAPER, min_gain=None))
             (predictions,) = cross_validate(Trainer(dataset, workers=workers), [variant], folds)
-            return score_table(dataset, predictions)
+            return score_table(dataset.corpus, Readings.of(predictions, dataset.corpus.targets))
 
         scores, cpu_s, wall_s = timed(job)
     unit = 1e9 if sys.platform == "darwin" else 1e9 / 1024
@@ -110,7 +110,7 @@ def disfa(n_targets, workers):
         f"{n_targets} AUs, 4 folds, {len(folds):,} frames, fitted and scored by {workers} "
         f"workers: {wall_s:.0f} s (target {allowed_s:.0f}), {cpu_s:.0f} CPU-seconds, "
         f"peak memory {peak_gb:.2f} GB (target {TARGET_GB}). "
-        f"Mean CC on the made-up labels: {scores['mean']['cc']['value']:.2f}."
+        f"Mean CC on the made-up labels: {scores['mean']['cc'].value:.2f}."
     )
     return wall_s <= allowed_s and peak_gb < TARGET_GB
 

@@ -4,8 +4,7 @@ import pytest
 
 import affect_corpora
 import risorius
-from risorius_training.corpora.affect_layouts import load_labelled
-from risorius_training.corpora.recordings import load_recordings
+from risorius_training.corpora.source import CorpusSource
 from serving import running_server
 
 
@@ -43,6 +42,8 @@ def sewa(tmp_path_factory):
 @pytest.fixture(scope="session")
 def observe(face_cache):
     def recordings(path, **options):
-        return load_recordings(load_labelled(path), cache=face_cache, workers=1, **options)
+        source = CorpusSource(path, cache=face_cache, workers=1, **options)
+        corpus, found = source.recordings(source.read(affect=True))
+        return found, corpus.notes
 
     return recordings

@@ -81,7 +81,8 @@ def test_correspondence_uses_the_corpus_codes(run, tmp_path):
 
 def test_correspondence_measures_aus_where_none_are_coded(run, sewa):
     [rows] = run(f"correspondence {sewa}").values()
-    assert [(row["Target"], len(row)) for row in rows] == [("valence", 23), ("arousal", 23)]
+    assert [row["Target"] for row in rows] == ["valence", "arousal"]
+    assert list(rows[0])[3:] == list(load_bundle().regressors)
 
 
 def test_neighbours_tell_smiles_by_their_coefficients(run, tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ import pytest
 import affect_corpora as made
 import rendered_corpora
 from rendered_corpora import N_FRAMES, people, put
-from risorius_training.corpora import CorpusError
-from risorius_training.corpora.affect_layouts import load_labelled
+from risorius_training.corpora import CorpusError, load_corpus
+
+load_labelled = partial(load_corpus, affect=True)
 
 
 def columns(corpus, *targets):
@@ -38,7 +40,7 @@ def test_classes_become_one_target_each(write, tmp_path):
 
 def test_ck_plus_gives_its_last_frames_or_on_request_its_aus(tmp_path):
     assert {item.path.stem[-2:] for item in load_labelled(made.ck_plus(tmp_path)).items} == {"17"}
-    assert load_labelled(tmp_path, "ck+").targets == ["AU12"]
+    assert load_corpus(tmp_path).targets == load_labelled(tmp_path, "ck+").targets == ["AU12"]
 
 
 def test_cfee_takes_compound_names_from_its_workbook(tmp_path):
@@ -86,7 +88,7 @@ def test_ratings_on_another_scale_need_that_scale(tmp_path):
 def test_labels_past_the_end_of_a_video_are_reported(tmp_path, observe):
     path = next(made.sewa(tmp_path).glob("*/*Valence_V_*"))
     path.write_text(path.read_text() + "12,0.5\n")
-    assert any("(12 of 13)" in note for note in observe(tmp_path)[1])
+    assert any("(12 frames, 13 labelled)" in note for note in observe(tmp_path)[1])
 
 
 @pytest.mark.parametrize(
@@ -117,6 +119,8 @@ def test_a_manifest_from_a_spreadsheet_may_name_classes(tmp_path):
     np.testing.assert_array_equal(
         corpus.labels, [[1, 0, 0.5], [np.nan, np.nan, -0.25], [0, 1, np.nan]]
     )
+    with pytest.raises(CorpusError, match="labels only affect and expression"):
+        load_corpus(tmp_path / "labels.csv")
 
 
 def test_au_corpora_load_as_recordings_too(tmp_path, observe):
@@ -128,5 +132,5 @@ def test_au_corpora_load_as_recordings_too(tmp_path, observe):
 
 @pytest.mark.parametrize("layout", [None, "seva"])
 def test_an_unknown_layout_lists_the_known(layout, tmp_path):
-    with pytest.raises(CorpusError, match=r"disfa.*sewa, avec"):
+    with pytest.raises(CorpusError, match=r"disfa.*sewa.*avec"):
         load_labelled(tmp_path, layout)

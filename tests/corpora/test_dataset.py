@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import rendered_corpora as made
 from risorius_training.corpora import CorpusError, load_corpus
 from risorius_training.corpora.dataset import load_dataset
+from risorius_training.corpora.source import CorpusSource
 
 
 def load(path, tmp_path):
@@ -34,8 +37,16 @@ def test_labels_past_a_videos_end_are_cut_and_reported(tmp_path):
     assert "LeftVideoSN001_comp.avi (11 frames, 12 labelled)" in dataset.corpus.notes[0]
 
 
-def test_a_manifest_that_counts_frames_from_one_is_refused(tmp_path):
+def test_a_manifest_that_counts_from_one_is_refused_by_every_command_until_shifted(tmp_path):
     made.put_video(tmp_path / "v.avi", [made.people()[0][0][0]] * 2)
-    lines = ["path,subject,frame,AU1", "v.avi,a,1,0", "v.avi,a,2,1"]
-    with pytest.raises(CorpusError, match="whose frames are 0 to 1; frames count from 0"):
-        load(made.put(tmp_path / "labels.csv", lines), tmp_path)
+    path = made.put(
+        tmp_path / "labels.csv", ["path,subject,frame,AU1", "v.avi,a,1,0", "v.avi,a,2,3"]
+    )
+    source = CorpusSource(path, cache=tmp_path, workers=1)
+    for join in source.dataset, source.recordings:
+        with pytest.raises(CorpusError, match=r"frames are 0 to 1; .* add --frame-offset -1"):
+            join(source.read())
+    _, [recording] = source.recordings(replace(source, frame_offset=-1).read())
+    assert recording.labels[:, 0].tolist() == [0, 3]
+    with pytest.raises(CorpusError, match="line 2: --frame-offset -2 puts frame 1 before"):
+        replace(source, frame_offset=-2).read()

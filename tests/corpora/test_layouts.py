@@ -8,6 +8,7 @@ from risorius_training.aus.fitting import Trainer, Variant
 from risorius_training.aus.presets import Preset
 from risorius_training.aus.validation import choose_folds, cross_validate
 from risorius_training.corpora import CorpusError, load_corpus
+from risorius_training.corpora.corpus import UNGRADED
 from risorius_training.corpora.dataset import load_dataset
 from risorius_training.evaluation.metrics import cc
 
@@ -54,6 +55,7 @@ def test_ck_plus_takes_intensity_zero_as_unknown_and_an_unlisted_au_as_absent(tm
     made.put(made.ck_plus(tmp_path) / "FACS/S900/001/S900_001_00000017_facs.txt", ["2.5e+01 0e+00"])
     corpus = load_corpus(tmp_path)
     assert np.isnan(label(corpus, "AU25"))
+    assert corpus.codes[0, corpus.targets.index("AU25")] == UNGRADED
     assert label(corpus, "AU12") == 0
 
 
@@ -61,7 +63,7 @@ def test_unbc_takes_au43_by_the_presence_of_its_line(tmp_path):
     first = min(made.unbc(tmp_path).glob("Frame_Labels/FACS/*/*/*"))
     made.put(first, ["4.3e+01 0 0 0"])
     corpus = load_corpus(tmp_path)
-    assert [label(corpus, "AU43", row) for row in (0, 1)] == [1, 0]
+    assert [label(corpus, "AU43_present", row) for row in (0, 1)] == [1, 0]
     assert "AU01" not in corpus.targets
 
 
@@ -71,6 +73,16 @@ def test_bp4d_takes_nine_as_missing_and_has_feras_split(tmp_path):
     assert np.isnan(label(corpus, "AU12"))
     assert corpus.notes == ["1 of 49 labelled frames have no picture: F001/T1/2."]
     assert choose_folds(corpus, "fera", 0).of_row[:: made.N_FRAMES].tolist() == [-1, 0, 0, -1]
+
+
+@pytest.mark.parametrize("layout", ["bp4d", "bp4d-occurrence"])
+def test_bp4d_leaves_out_occluded_frames_and_takes_an_offset(tmp_path, layout):
+    lines = [f"{frame},{'0,' * 98}{flag}" for frame, flag in [(741, 0), (742, 1), (743, 9)]]
+    made.put(made.bp4d(tmp_path) / "AUCoding/F001_T1.csv", [",".join(map(str, range(100))), *lines])
+    for offset, pictures in (0, [741, 743]), (1, [742, 744]):
+        corpus = load_corpus(tmp_path, layout, frame_offset=offset)
+        assert [int(item.path.stem) for item in corpus.items[:2]] == pictures
+        assert "1 frames are left out as occluded." in corpus.notes
 
 
 def test_bp4d_occurrences_are_read_by_position_and_not_named_as_intensities(tmp_path):

@@ -65,7 +65,7 @@ def test_a_manifest_reads_the_same_however_it_was_saved(load, tmp_path, text):
         ("-2", '"1,200"', "line 3: pain: 1,200 may be a decimal or thousands"),
         (",10,", ",1.000,", "line 4: a video needs a whole number"),
         (",10,", ",0,", "line 4: an earlier row gives this frame pain = -2"),
-        ("S2,10", "S3,10", "line 4: an earlier row gives d/v.mp4 to subject S2"),
+        ("S2,10", "S3,10", "line 4: an earlier row gives v.mp4 to subject S2"),
         ("S2,10", ",10", "line 4: the subject is empty"),
         ("d/é", "d/e", "line 2: there is no file"),
         ("d/é", "Q:\\d\\é", "line 2: .*(Windows drive|no file)"),

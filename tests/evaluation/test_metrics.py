@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.metrics import mean_squared_error, roc_auc_score, root_mean_squared_error
+from sklearn.metrics import f1_score, mean_squared_error, roc_auc_score, root_mean_squared_error
 
 from risorius_training.evaluation import metrics
 
@@ -19,6 +19,7 @@ PREDICTION = np.round(0.5 * TRUTH + RNG.normal(0.3, 0.7, 400), 1)  # Rounded, so
         (metrics.rmse, root_mean_squared_error),
         (metrics.cc, lambda a, b: stats.pearsonr(a, b).statistic),
         (lambda a, b: metrics.auc(a > 1, b), lambda a, b: roc_auc_score(a > 1, b)),
+        (lambda a, b: metrics.f1(a > 1, b > 1), lambda a, b: f1_score(a > 1, b > 1)),
     ],
 )
 def test_scores_agree_with_scipy_and_scikit_learn(ours, reference):
@@ -55,6 +56,12 @@ def test_r_auc_integrates_over_uneven_labels():
     areas = [roc_auc_score(truth > t, PREDICTION) for t in (-0.95, 0, 0.22, 1)]
     expected = np.average(areas, weights=[0.1, 1.1, 0.05, 2.75])
     assert metrics.r_auc(truth, PREDICTION) == pytest.approx(expected)
+
+
+def test_the_agreement_index_is_twice_the_shared_aus_over_all_listed():
+    coded = np.array([[1, 1, 1, 0], [0, 0, 0, 0], [1, 0, 0, 0]], bool)
+    read = np.array([[1, 1, 0, 1], [0, 0, 0, 0], [0, 0, 0, 0]], bool)
+    assert metrics.facs_agreement(coded, read) == pytest.approx((4 / 6 + 0) / 2)
 
 
 def test_undefined_scores_are_nan():

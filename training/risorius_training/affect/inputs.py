@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -42,6 +42,16 @@ def features_of(recording: Recording, ids: Sequence[int], encoder: Encoder | Non
     descriptors = recording.descriptors()
     chunks = iter(lambda: list(islice(descriptors, _CHUNK)), [])
     return np.concatenate([compute_features(np.array(chunk), ids, encoder) for chunk in chunks])
+
+
+def parse_inputs(texts: Sequence[str], encoder: Encoder | None) -> list[Input]:
+    """Two that would share a name go by their whole text."""
+    inputs = {text: parse_input(text, encoder) for text in texts or ["coefficients", "appearance"]}
+    names = [one.name for one in inputs.values()]
+    return [
+        replace(one, name=text) if names.count(one.name) > 1 else one
+        for text, one in inputs.items()
+    ]
 
 
 def parse_input(text: str, encoder: Encoder | None) -> Input:

@@ -61,13 +61,22 @@ def _row(entry: Entry, labels: Floats, people: Ints, scored: Floats, metric: str
     return [entry.family, entry.model, *scores, float(low), float(high)]
 
 
-def _paper_rows(layout: str, metric: str, targets: Sequence[str]) -> Iterator[list[Cell]]:
+def _paper_rows(
+    layout: str, metric: str, targets: Sequence[str], ours: Floats
+) -> Iterator[list[Cell]]:
+    """Their average is over the targets that have a score in `ours`, or it is not given."""
     if (layout, metric) in _PAPER:
         names, *lines = _PAPER[layout, metric]
         for model, line in zip(_PAPER_MODELS, lines, strict=True):
             known = dict(zip(names, map(float, line.split()), strict=True))
             values = [known.get(target, math.nan) for target in targets]
-            yield [*model, *values, sum(values) / len(values), None, None]
+            yield [
+                *model,
+                *values,
+                float(np.mean(values, where=~np.isnan(ours))) if np.isfinite(ours).any() else None,
+                None,
+                None,
+            ]
 
 
 def score_sections(
@@ -91,7 +100,8 @@ def score_sections(
     header = ["Features", "Model", *names, "Avg.", "Low", "High"]
     for metric in _METRICS[kind_of(targets[0])]:
         rows = [_row(entry, labels, people, scored, metric) for entry in entries]
-        yield Section(_TITLES[metric], header, [*rows, *_paper_rows(layout, metric, targets)], note)
+        theirs = _paper_rows(layout, metric, targets, np.array(rows[0][2:-3], float))
+        yield Section(_TITLES[metric], header, [*rows, *theirs], note)
         if metric == "icc" and (shaped := [row[2:-3] for row in rows if row[0] == SHAPE]):
             yield _groups(np.fmax.reduce(np.array(shaped, float)), targets)
 

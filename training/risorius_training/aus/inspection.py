@@ -1,8 +1,8 @@
 """Drawing what each target looks at."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
+from risorius import SAMPLE_CLIP
 from risorius.arrays import Floats, Image
 from risorius.aus import AU_NAMES
+from risorius.decode import decode_picture, read_video
+from risorius.errors import BadOption, BadPicture
+from risorius.faces import FaceFinder
 from risorius.features import HOG_IDS, TRIPLET_IDS, hog_patch, patch_outlines, triplet_points
+from risorius_models.atomic import publish, staging
 from risorius_models.bundle import Bundle
+from risorius_training.corpora.corpus import target_name
+from risorius_training.reports.style import panels
 
 _TRIPLET, _PATCH = "#00d0ff", "#ffb000"
-_COLUMNS = 5
 
 
 def feature_shares(bundle: Bundle, target: str) -> dict[int, float]:
@@ -43,12 +49,26 @@ def describe_features(bundle: Bundle, target: str) -> list[str]:
     return [", ".join(lines), *([f"learned, first: {', '.join(strongest)}"] if strongest else [])]
 
 
+def inspect(
+    bundle: Bundle, targets: Sequence[str], picture: Path | None, output: Path
+) -> list[str]:
+    """Draw on `picture`, or on the sample clip's face, and describe each target in a line."""
+    names = [target_name(name) for name in targets] or list(bundle.regressors)
+    if unknown := [name for name in names if name not in bundle.regressors]:
+        raise BadOption(f"the model has no {unknown[0]}; it has {', '.join(bundle.regressors)}")
+    image = decode_picture(picture.read_bytes()) if picture else next(read_video(SAMPLE_CLIP)).image
+    if not (faces := FaceFinder().find(image)):
+        raise BadPicture(f"no face was found in {picture}")
+    with staging(output) as folder:
+        draw_features(bundle, names, image, faces[0].landmarks).savefig(folder / output.name)
+        publish(folder / output.name, output)
+    return [f"{name}: {'; '.join(describe_features(bundle, name))}" for name in names]
+
+
 def draw_features(
     bundle: Bundle, targets: Sequence[str], image: Image, landmarks: Floats
 ) -> Figure:
-    columns = min(_COLUMNS, len(targets))
-    rows = math.ceil(len(targets) / columns)
-    figure = Figure(figsize=(3.6 * columns, 4.4 * rows + 0.5), layout="constrained")
+    figure, every = panels(len(targets), columns=3, height_in=4.4, width_in=3.6)
     figure.supxlabel(
         "Blue: landmark triplets, with a dot at the apex.\nOrange: HOG patches. Bold weighs more.",
         fontsize=9,
@@ -56,8 +76,7 @@ def draw_features(
     low, high = landmarks[:, :2].min(axis=0), landmarks[:, :2].max(axis=0)
     centre, reach = (low + high) / 2, 0.6 * (high - low).max()
     grey = image.mean(axis=2)
-    for index, target in enumerate(targets, 1):
-        axes = figure.add_subplot(rows, columns, index)
+    for axes, target in zip(every, targets, strict=True):
         axes.imshow(grey, cmap="gray", vmin=0, vmax=1.4 * grey.max())
         _draw(axes, feature_shares(bundle, target), landmarks)
         axes.set_xlim(centre[0] - reach, centre[0] + reach)

@@ -1,5 +1,8 @@
 """What Nicolle, Bailly and Chetouani (2016) report, to stand beside the user's figures."""
 
+import math
+from typing import Any
+
 DISFA_AUS = tuple(f"AU{n:02}" for n in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26))
 
 # Tables 3 and 4: IRKR on DISFA, four person-independent folds.
@@ -11,10 +14,15 @@ DISFA = {
     for au, rmse, cc, r_auc in zip(DISFA_AUS, _RMSE, _CC, _R_AUC, strict=True)
 }
 
-# Means over the AUs. Tables 1 and 2 are on Enhanced CK, and table 3 on DISFA.
-CORRELATION = {"cc": 0.746, "r_auc": 0.924}
-MLKR = {"cc": 0.759, "r_auc": 0.93}
-LASSO_MLKR = {"cc": 0.775, "r_auc": 0.94}
-SHAPE = {"cc": 0.5, "r_auc": 0.86}
-APPEARANCE = {"cc": 0.49, "r_auc": 0.87}
-BOTH = {"cc": 0.57, "r_auc": 0.91}
+# Gains in the mean CC over its AUs. Tables 1 and 2 are on Enhanced CK, and table 3 on DISFA.
+ENTROPY_GAIN = 0.759 - 0.746
+LASSO_GAIN = 0.775 - 0.759
+APPEARANCE_GAIN = 0.49 - 0.50
+BOTH_GAIN = 0.57 - 0.50
+
+
+def on_disfa(scores: dict[str, Any]) -> dict[str, dict[str, float]]:
+    """The paper's figures for those of these targets that have a correlation to set beside them."""
+    return {
+        n: DISFA[n] for n, own in scores.items() if n in DISFA and not math.isnan(own["cc"].value)
+    }

@@ -1,112 +1,224 @@
-"""Whole runs, from a dataset to a folder that holds the results."""
+"""Whole runs, from a corpus on disk to a folder that holds the results."""
 
-import os
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from risorius.errors import BadOption
-from risorius_models.bundle import Bundle, check_destination, save_bundle
+from risorius_models.bundle import Bundle, save_bundle
 from risorius_training.aus.ablations import run_ablations
-from risorius_training.aus.adaptation import adapt, predict_adapted
-from risorius_training.aus.fitting import Trainer, Variant
+from risorius_training.aus.adaptation import Adapter
+from risorius_training.aus.base import lacking, predict_with
+from risorius_training.aus.fitting import Trainer, Variant, with_learnable_targets
 from risorius_training.aus.presets import Preset
-from risorius_training.aus.report import REPORT_FILES, write_report
-from risorius_training.aus.validation import (
-    Folds,
-    cross_validate,
-    known_people,
-    predict_with,
-)
-from risorius_training.corpora import CorpusError
-from risorius_training.corpora.corpus import some
-from risorius_training.corpora.dataset import Dataset
-from risorius_training.evaluation.scores import score_table
+from risorius_training.aus.report import Findings, coder_section, make_report
+from risorius_training.aus.validation import Folds, choose_folds, cross_validate
+from risorius_training.corpora import Corpus, CorpusError
+from risorius_training.corpora.corpus import TRAIN_ONLY, some
+from risorius_training.corpora.identities import known_people
+from risorius_training.corpora.source import CorpusSource
+from risorius_training.evaluation import paired
+from risorius_training.evaluation.scores import Readings, coder_agreement, score_table
+from risorius_training.reports.report import Report
+from risorius_training.reports.sections import plain
 
-Findings = dict[str, Any]
+_STRETCHES = 10  # For each person, where people are too few to resample.
 
 
-def check_free(folder: Path, *, overwrite: bool, with_bundle: bool) -> None:
-    """Before the work, so that hours are not lost to a folder that cannot take the results."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise BadOption(f"{nearest} is a file; the results need a folder")
-    if not os.access(nearest, os.W_OK):
-        raise BadOption(f"{nearest} is not writable")
-    if with_bundle:
-        check_destination(folder)
-    names = (*REPORT_FILES, "manifest.json") if with_bundle else REPORT_FILES
-    if not overwrite and (taken := [name for name in names if (folder / name).exists()]):
-        raise BadOption(
-            f"{folder} already holds {taken[0]}; name another folder or add --overwrite"
-        )
+@dataclass(frozen=True)
+class TrainingPlan:
+    """Without `folds` nothing is scored. `keep_known` scores the people who trained `base` too."""
+
+    base: Bundle | None
+    settings: Preset
+    folds: str | None = "4"
+    seed: int = 0
+    keep_base: bool = False
+    keep_known: bool = False
+
+
+def count_labels(source: CorpusSource) -> list[str]:
+    corpus = source.dataset(source.read()).corpus
+    lines = []
+    for name, codes, labels in zip(corpus.targets, corpus.codes.T, corpus.labels.T, strict=True):
+        codes, labels = codes[~np.isnan(codes)], labels[~np.isnan(labels)]
+        mean = f", mean {labels.mean():.3f}" if len(labels) else ""
+        lines.append(f"{name}: {len(codes):,} coded, {np.count_nonzero(codes):,} active{mean}")
+    coders = coder_agreement(corpus)
+    return [*lines, "", coder_section(coders).as_text()] if coders else lines
 
 
 def train(
-    trainer: Trainer, settings: Preset, folds: Folds | None, folder: Path, *, ablate: bool = False
-) -> Findings:
-    """Cross-validate, then train on everyone and save the bundle with its report."""
-    findings: Findings = {"title": folder.resolve().name, "protocol": "Trained, but not scored."}
-    findings["settings"] = asdict(settings) | {"seed": trainer.seed}
-    card: dict[str, Any] = {"name": f"trained on {trainer.dataset.corpus.layout}"}
-    predictions = None
+    source: CorpusSource, plan: TrainingPlan, folder: Path, *, ablate: bool = False
+) -> Report:
+    """Cross-validate beside the base model, then train on everyone and save both results."""
+    if ablate and plan.folds is None:
+        raise BadOption("--ablations needs the folds that --no-evaluate leaves out")
+    trainer, folds = _prepare(source, plan)
+    dataset, name = trainer.dataset, "the trained model"
+    findings: Findings = {
+        "title": folder.resolve().name,
+        "protocol": "Trained, but not scored.",
+        "conclusion": "The trained model was not scored, so it may be worse than the base model.",
+    }
+    card: Findings = {"name": f"trained on {dataset.corpus.layout}"}
+    predictions, comparison = {}, None
     if folds:
-        (predictions,) = cross_validate(trainer, [Variant(settings)], folds.of_row)
-        findings["protocol"] = f"Cross-validated on {folds.description}."
-        findings["scores"] = score_table(trainer.dataset, predictions, trainer.seed)
-        card["scores"] = {"protocol": findings["protocol"], **findings["scores"]}
-    bundle = trainer.bundle(settings, card)
+        (values,) = cross_validate(trainer, [Variant(plan.settings)], folds.of_row)
+        readings, predictions = Readings.of(values, dataset.corpus.targets), {"predicted": values}
+        findings |= {"protocol": f"Cross-validated on {folds.description}.", "name": name}
+        findings["scores"] = score_table(dataset.corpus, readings, plan.seed)
+        findings["conclusion"] = "The base model gives none of these targets."
+        card["scores"] = plain({"protocol": findings["protocol"], **findings["scores"]})
+        if plan.base:
+            before = predict_with(plan.base, dataset, folds.of_row != TRAIN_ONLY)
+            comparison = paired.compare(dataset.corpus, readings, before, seed=plan.seed)
+            findings |= _against_base(name, plan.base, comparison)
+            predictions["base"] = before.values
+    bundle = trainer.bundle(plan.settings, card)
     save_bundle(bundle, folder)
-    findings["model"] = bundle.id
-    write_report(folder, trainer.dataset, findings, predictions)
+    origins = {n: how for n, how in bundle.card["targets"].items() if n in dataset.corpus.targets}
+    findings |= {"model": bundle.id, "origins": origins, "settings": bundle.card["settings"]}
+    findings["conclusion"] += _advice(comparison, folder)
+    (report := make_report(dataset, findings, predictions)).write(folder)
     if folds and ablate:  # Last, so that an interruption costs nothing else.
-        findings["ablations"] = run_ablations(trainer, settings, folds.of_row)
-        write_report(folder, trainer.dataset, findings, predictions)
-    return findings
+        findings["ablations"] = run_ablations(
+            replace(trainer, keep_base=False), plan.settings, folds.of_row
+        )
+        (report := make_report(dataset, findings, predictions)).write(folder)
+    return report
 
 
-def ablate(trainer: Trainer, size: Preset, folds: Folds, folder: Path) -> Findings:
+def ablate(source: CorpusSource, plan: TrainingPlan, folder: Path) -> Report:
+    trainer, folds = _prepare(source, plan)
+    if folds is None:
+        raise BadOption("the ablations need folds")
     findings = {
         "title": "Ablations",
-        "protocol": f"On {folds.description}, with up to {size.n_samples:,} training frames.",
-        "ablations": run_ablations(trainer, size, folds.of_row),
+        "protocol": f"On {folds.description}, with up to {plan.settings.n_samples:,} frames a fit.",
+        "ablations": run_ablations(trainer, plan.settings, folds.of_row),
     }
-    write_report(folder, trainer.dataset, findings)
-    return findings
+    (report := make_report(trainer.dataset, findings)).write(folder)
+    return report
 
 
-def evaluate(bundle: Bundle, dataset: Dataset, folder: Path, *, keep_known: bool) -> Findings:
-    """Score a finished bundle, by default only on people who are new to it."""
-    known = known_people(bundle, dataset)
-    protocol = f"The model {bundle.id}, scored as it is."
-    if known and keep_known:
-        protocol += f" It was trained on people named as {len(known)} of these: {some(known)}."
-    elif len(known) == len(dataset.person_keys()):
+def _prepare(source: CorpusSource, plan: TrainingPlan) -> tuple[Trainer, Folds | None]:
+    corpus, known = source.read(), []
+    if plan.folds is not None:
+        choose_folds(corpus, plan.folds, plan.seed)  # Refused now, not after the extraction.
+        known = known_people([plan.base.card], corpus) if plan.base else []
+    if known and (plan.keep_known or len(known) == len(set(corpus.people))):
+        corpus, known = corpus.noting(_flattered(known, "the base model")), []
+    elif known:
+        corpus = corpus.noting(
+            f"{len(known)} people trained the base model, so they train here but are not scored: "
+            f"{some(known, 10)}."
+        )
+    seen = source.dataset(corpus)
+    dataset = with_learnable_targets(seen)
+    for note in dataset.corpus.notes[len(seen.corpus.notes) :]:
+        source.tell(f"note: {note}")
+    trainer = Trainer(dataset, plan.base, plan.seed, source.workers, plan.keep_base)
+    if plan.folds is None:
+        return trainer, None
+    folds = choose_folds(dataset.corpus, plan.folds, plan.seed)
+    of_row = np.where(np.isin(dataset.people, known), TRAIN_ONLY, folds.of_row)
+    return trainer, folds._replace(of_row=of_row)
+
+
+def evaluate(
+    source: CorpusSource, models: Mapping[str, Bundle], folder: Path, *, keep_known: bool = False
+) -> Report:
+    """Score finished bundles, by default only on people who are new to all of them."""
+    corpus = source.read()
+    for name, bundle in models.items():
+        if missing := lacking(bundle, corpus):
+            corpus = corpus.noting(f"Not scored, because {name} lacks them: {', '.join(missing)}.")
+    whom = next(iter(models)) if len(models) == 1 else "a model"
+    known = known_people([bundle.card for bundle in models.values()], corpus)
+    corpus, skipped = _without(corpus, known, whom, keep_known=keep_known)
+    dataset = source.dataset(corpus)
+    dataset = replace(
+        dataset, lost=dataset.lost | dict.fromkeys(skipped.items, "trained the model")
+    )
+
+    readings = {name: predict_with(bundle, dataset) for name, bundle in models.items()}
+    scored: list[Findings] = [
+        {"name": name, "model": models[name].id, "scores": score_table(dataset.corpus, own)}
+        for name, own in readings.items()
+    ]
+    (first, *others), ((ours, mine), *rest) = scored, readings.items()
+    conclusions = []
+    for other, (theirs, own) in zip(others, rest, strict=True):
+        other["comparison"] = comparison = paired.compare(dataset.corpus, mine, own)
+        conclusions += [paired.conclusion(comparison, ours, theirs)] if comparison else []
+    described = ", ".join(f"{name} ({bundle.id})" for name, bundle in models.items())
+    findings = first | {"title": "Evaluation", "protocol": f"Scored without training: {described}."}
+    findings |= {"others": others, "conclusion": "\n".join(conclusions)}
+    predictions = {"predicted": mine.values} | {name: own.values for name, own in rest}
+    (report := make_report(dataset, findings, predictions)).write(folder)
+    return report
+
+
+def _without(
+    corpus: Corpus, known: list[str], whom: str, *, keep_known: bool
+) -> tuple[Corpus, Corpus]:
+    is_known = np.isin(corpus.people, known)
+    if keep_known or not known:
+        return corpus.noting(*[_flattered(known, whom)] * bool(known)), corpus.take(slice(0))
+    if is_known.all():
         raise CorpusError(
-            f"the model was trained on all of these people ({some(known)}), so its scores would "
+            f"{whom} was trained on all of these people ({some(known)}), so its scores would "
             "flatter it; if only their names are the same, add --keep-known-people"
         )
-    elif known:
-        protocol += f" Not scored, because it was trained on them: {some(known, 10)}."
-    predictions = predict_with(bundle, dataset, keep_known | ~np.isin(dataset.people, known))
-    findings = {"title": "Evaluation", "protocol": protocol, "model": bundle.id}
-    scored: Findings = findings | {"scores": score_table(dataset, predictions)}
-    write_report(folder, dataset, scored, predictions)
-    return scored
+    note = f"{len(known)} people are not scored, because {whom} was trained on them: "
+    return corpus.take(~is_known).noting(f"{note}{some(known, 10)}."), corpus.take(is_known)
 
 
-def adapt_and_check(bundle: Bundle, dataset: Dataset, folder: Path, *, weight: float) -> Findings:
-    adapted = adapt(bundle, dataset, weight=weight)
-    predictions = predict_adapted(bundle, dataset, weight=weight)
-    findings = {
-        "title": "Adaptation",
-        "protocol": "Each half of every person's frames, scored after adapting on the other half.",
-        "model": adapted.id,
-        "before": score_table(dataset, predict_with(bundle, dataset)),
-        "scores": score_table(dataset, predictions),
-    }
+def adapt(source: CorpusSource, base: Bundle, folder: Path, *, weight: float) -> Report:
+    if not weight >= 0.001:
+        raise BadOption(f"the weight should be 0.001 or more, got {weight}")
+    corpus, name = source.read(), "the adapted model"
+    if missing := lacking(base, corpus):
+        note = (
+            f"Left out, because the model lacks them: {', '.join(missing)}. `train` can add them."
+        )
+        corpus = corpus.only([n for n in corpus.targets if n not in missing]).noting(note)
+    if known := known_people([base.card], corpus):
+        corpus = corpus.noting(_flattered(known, "the base model"))
+    dataset = source.dataset(corpus)
+    adapter = Adapter(base, dataset, weight)
+    adapted, after, before = adapter.bundle(), adapter.check(), predict_with(base, dataset)
+    protocol = "Half of each person's resting and active frames, scored after adapting on the rest."
+    units = dataset.people
+    if (count := len(set(units))) < paired.FEWEST_UNITS:
+        units = np.arange(len(units)) * _STRETCHES * count // len(units)
+        protocol += " With so few people, differences are judged over stretches of frames."
+    comparison = paired.compare(dataset.corpus, after, before, units=units)
+    findings: Findings = {"title": "Adaptation", "protocol": protocol, "name": name}
+    findings |= {"model": adapted.id, "scores": score_table(dataset.corpus, after)}
+    findings |= _against_base(name, base, comparison)
+    findings["conclusion"] += _advice(comparison, folder)
     save_bundle(adapted, folder)
-    write_report(folder, dataset, findings, predictions)
-    return findings
+    predictions = {"predicted": after.values, "base": before.values}
+    (report := make_report(dataset, findings, predictions)).write(folder)
+    return report
+
+
+def _flattered(known: list[str], whom: str) -> str:
+    return f"Scores may flatter {whom}, which {len(known)} of these people trained: {some(known)}."
+
+
+def _against_base(name: str, base: Bundle, comparison: paired.Comparison | None) -> Findings:
+    if comparison is None:
+        return {}
+    other = {"name": "the base model", "model": base.id, "comparison": comparison}
+    return {"others": [other], "conclusion": paired.conclusion(comparison, name, "the base model")}
+
+
+def _advice(comparison: paired.Comparison | None, folder: Path) -> str:
+    if paired.is_setback(comparison):
+        return f"\nKeep using the base model. The new one is in {folder} all the same."
+    return f"\nTo serve the new model: risorius serve --model {folder}"

@@ -7,11 +7,9 @@ import numpy as np
 
 from risorius.arrays import Floats, Ints
 from risorius.errors import BadOption
-from risorius_models.bundle import Bundle
 from risorius_training.aus.fitting import Trainer, Variant
-from risorius_training.corpora import Corpus, CorpusError
+from risorius_training.corpora import Corpus
 from risorius_training.corpora.corpus import TRAIN_ONLY
-from risorius_training.corpora.dataset import Dataset
 from risorius_training.estimators import predict
 from risorius_training.evaluation.folds import person_folds
 
@@ -39,45 +37,16 @@ def choose_folds(corpus: Corpus, folds: str, seed: int) -> Folds:
 def cross_validate(trainer: Trainer, variants: Sequence[Variant], folds: Ints) -> Floats:
     """(variants, rows, targets): each row as predicted without its fold, or NaN if it never is."""
     dataset = trainer.dataset
-    predictions = np.full((len(variants), *dataset.corpus.labels.shape), np.nan, np.float32)
+    predictions = np.full((len(variants), *dataset.corpus.codes.shape), np.nan, np.float32)
     scored = np.setdiff1d(folds, TRAIN_ONLY)
     for number, fold in enumerate(scored, 1):
         fitted = trainer.fit(variants, folds != fold, f"Fold {number} of {len(scored)}")
         if not fitted:
             continue
         rows = np.flatnonzero(folds == fold)
-        regressors = [regressor for own in fitted.values() for regressor in own]
+        regressors = [one.regressor for own in fitted.values() for one in own]
         values = predict(regressors, dataset.descriptors, trainer.encoder, rows)
         columns = [dataset.corpus.targets.index(name) for name in fitted]
         by_variant = values.reshape(len(rows), len(columns), -1).transpose(2, 0, 1)
         predictions[:, rows[:, None], columns] = by_variant
-    return predictions
-
-
-def shared_targets(bundle: Bundle, dataset: Dataset) -> dict[str, int]:
-    """The targets that both have, with their columns in the dataset."""
-    targets = dataset.corpus.targets
-    shared = {name: column for column, name in enumerate(targets) if name in bundle.regressors}
-    if not shared:
-        raise CorpusError(
-            f"the corpus labels {', '.join(targets)}, and the model gives none of them: "
-            f"it gives {', '.join(bundle.regressors)}"
-        )
-    return shared
-
-
-def known_people(bundle: Bundle, dataset: Dataset) -> list[str]:
-    """Those whom the bundle was trained on or adapted to, going by their names."""
-    known = set(bundle.card.get("person_keys", []))
-    return [person for person, key in dataset.person_keys().items() if key in known]
-
-
-def predict_with(bundle: Bundle, dataset: Dataset, rows: Floats | None = None) -> Floats:
-    """(rows, targets), NaN for targets that the bundle lacks and outside the mask `rows`."""
-    columns = shared_targets(bundle, dataset)
-    chosen = np.arange(len(dataset.descriptors)) if rows is None else np.flatnonzero(rows)
-    regressors = [bundle.regressors[name] for name in columns]
-    predictions = np.full(dataset.corpus.labels.shape, np.nan)
-    values = predict(regressors, dataset.descriptors, bundle.encoder, chosen)
-    predictions[chosen[:, None], list(columns.values())] = values
     return predictions

@@ -8,20 +8,32 @@ import typer
 
 if TYPE_CHECKING:
     from risorius_models.bundle import Bundle
-    from risorius_training.corpora import Corpus
-    from risorius_training.corpora.dataset import Dataset
+    from risorius_training.corpora.source import CorpusSource
+    from risorius_training.reports.report import Report
     from risorius_training.reports.sections import Section
 
 CorpusPath = Annotated[
-    Path, typer.Argument(metavar="CORPUS", help="A corpus's folder, or a manifest (CSV).")
+    Path,
+    typer.Argument(
+        metavar="CORPUS",
+        help="A corpus's folder, a manifest (CSV or xlsx), or an export of ELAN or BORIS.",
+    ),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results there.")]
 Layout = Annotated[
     str | None,
     typer.Option(
-        help="disfa, disfa+, ck+, bp4d, bp4d-occurrence or unbc. [default: from its files]"
+        help="disfa, disfa+, ck+, bp4d, bp4d-occurrence, unbc, sewa, avec, aff-wild2, afew-va, "
+        "cfee or ck+emotions. [default: from its files]"
     ),
+]
+FrameOffset = Annotated[
+    int,
+    typer.Option(help="Added to the frame numbers of a manifest or BP4D: -1 if they count from 1."),
+]
+KeepKnown = Annotated[
+    bool, typer.Option("--keep-known-people", help="Also score people who trained the model.")
 ]
 Targets = Annotated[str, typer.Option(help="Only these, such as AU1,AU12.", show_default=False)]
 Cache = Annotated[
@@ -42,10 +54,19 @@ def split_commas(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def read_corpus(path: Path, layout: str | None, targets: str) -> "Corpus":
-    from risorius_training.corpora import load_corpus
+def corpus_source(
+    path: Path,
+    layout: str | None,
+    targets: str,
+    frame_offset: int,
+    cache: Path | None,
+    workers: int | None,
+    **others: Any,
+) -> "CorpusSource":
+    from risorius_training.corpora.source import CorpusSource
 
-    return load_corpus(path, layout, split_commas(targets))
+    wanted = split_commas(targets)
+    return CorpusSource(path, layout, wanted, frame_offset, cache, workers, typer.echo, **others)
 
 
 def read_model(folder: Path | None) -> "Bundle":
@@ -57,43 +78,16 @@ def read_model(folder: Path | None) -> "Bundle":
     return bundle
 
 
-def tell_of(dataset: "Dataset") -> "Dataset":
-    about = dataset.summary()
-    counts = f"{about['frames']:,} labelled frames of {about['people']} people"
-    typer.echo(f"{about['layout']}: {counts}; {', '.join(dataset.corpus.targets)}")
-    for note in dataset.corpus.notes:
-        typer.echo(f"note: {note}")
-    return dataset
+def show(findings: "Report", folder: Path) -> None:
+    typer.echo(f"\nThe report is {folder / 'report.html'}\n\n{findings.as_text()}")
 
 
-def show(findings: dict[str, Any], folder: Path) -> None:
-    from risorius_training.aus.ablations import SHOWN
-    from risorius_training.evaluation.scores import TITLES
-
-    typer.echo(findings["protocol"])
-    if scores := findings.get("scores"):
-        rows = [*scores["targets"].items(), ("Mean", scores["mean"])]
-        rows += [("Mean before", findings["before"]["mean"])] if "before" in findings else []
-        cells = [(name, [row[key]["value"] for key in TITLES]) for name, row in rows]
-        _print_table("", list(TITLES.values()), cells)
-    for title, table in findings.get("ablations", {}).items():
-        cells = [(row["name"], [row["mean"][key] for key in SHOWN]) for row in table]
-        _print_table(title, [TITLES[key] for key in SHOWN], cells)
-    typer.echo(f"\nThe report is {folder / 'report.html'}")
-
-
-def _print_table(title: str, header: list[str], rows: list[tuple[str, list[Any]]]) -> None:
-    lines = [(title, header)]
-    lines += [(name, ["-" if v is None else f"{v:.3f}" for v in row]) for name, row in rows]
-    width = max(len(name) for name, _ in lines)
-    typer.echo()
-    for name, cells in lines:
-        typer.echo(name.ljust(width) + "".join(cell.rjust(10) for cell in cells))
+def publish(findings: "Report", folder: Path) -> None:
+    findings.write(folder)
+    show(findings, folder)
 
 
 def report(folder: Path, title: str, notes: Sequence[str], found: Iterable["Section"]) -> None:
     from risorius_training.reports.report import Report
 
-    report = Report(title, notes, list(found))
-    report.write(folder)
-    typer.echo(f"\n{report.as_text()}\n\nThe report is {folder / 'report.html'}")
+    publish(Report(title, notes, list(found)), folder)

@@ -1,44 +1,33 @@
 """`risorius-train train`, `ablate` and `prepare`: from a labelled corpus to a bundle and tables."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from risorius.errors import BadOption
 from risorius_training.aus.presets import DEFAULT, PRESETS
 from risorius_training.cli import corpus_options as shared
 
-if TYPE_CHECKING:
-    from risorius_training.corpora import Corpus
-    from risorius_training.corpora.dataset import Dataset
-
 Base = Annotated[
     Path | None,
-    typer.Option(help="The bundle that lends its learned features. [default: the packaged one]"),
+    typer.Option(help="The bundle to start from. [default: the packaged one]"),
 ]
 
 
 def prepare(
     corpus: shared.CorpusPath,
     layout: shared.Layout = None,
+    frame_offset: shared.FrameOffset = 0,
     targets: shared.Targets = "",
     cache: shared.Cache = None,
     workers: shared.Workers = None,
 ) -> None:
     """Read a corpus, find its faces, and say what it holds. The other commands reuse the work."""
-    import numpy as np
+    from risorius_training.aus import runs
 
-    from risorius_training.corpora.dataset import load_dataset
-
-    read = shared.read_corpus(corpus, layout, targets)
-    found = shared.tell_of(load_dataset(read, cache=cache, workers=workers)).corpus
-    for name, column in zip(found.targets, found.labels.T, strict=True):
-        labels = column[~np.isnan(column)]
-        mean = f", mean {labels.mean():.3f}" if len(labels) else ""
-        typer.echo(f"{name}: {len(labels):,} coded, {np.count_nonzero(labels):,} active{mean}")
+    source = shared.corpus_source(corpus, layout, targets, frame_offset, cache, workers)
+    typer.echo("\n".join(runs.count_labels(source)))
 
 
 def train(
@@ -52,6 +41,17 @@ def train(
     ablations: Annotated[
         bool, typer.Option("--ablations", help="Add all of the paper's comparisons to the report.")
     ] = False,
+    only_trained: Annotated[
+        bool,
+        typer.Option("--only-trained", help="Leave out the base model's other targets and affect."),
+    ] = False,
+    from_base: Annotated[
+        bool | None,
+        typer.Option(
+            "--from-base/--from-scratch",
+            help="Tune the base model's regressors, unless fresh ones are clearly better.",
+        ),
+    ] = None,
     features: Annotated[
         str | None, typer.Option(help="Any of shape, appearance and learned, with commas.")
     ] = None,
@@ -75,22 +75,22 @@ def train(
     max_features: shared.MaxFeatures = DEFAULT.max_features,
     samples: shared.Samples = DEFAULT.n_samples,
     base: Base = None,
+    keep_known_people: shared.KeepKnown = False,
     layout: shared.Layout = None,
+    frame_offset: shared.FrameOffset = 0,
     targets: shared.Targets = "",
     seed: shared.Seed = 0,
     cache: shared.Cache = None,
     workers: shared.Workers = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Cross-validate, then train a bundle on the whole corpus."""
+    """Train a bundle on a corpus, and say whether it beats the base model."""
     from risorius_training.aus import runs
-    from risorius_training.aus.fitting import Trainer
-    from risorius_training.aus.validation import choose_folds
+    from risorius_training.reports.folder import claim_results
 
-    if ablations and not evaluate:
-        raise BadOption("--ablations needs the folds that --no-evaluate leaves out")
     switches: dict[str, Any] = {
         "features": None if features is None else tuple(shared.split_commas(features.lower())),
+        "from_base": from_base,
         "selection": selection,
         "alpha": lasso,
         "iterative": iterative,
@@ -101,17 +101,18 @@ def train(
     }
     with suppress(ValueError):
         switches["alpha"] = float(lasso or "")
-    settings = replace(PRESETS[preset], **{k: v for k, v in switches.items() if v is not None})
-    runs.check_free(output, overwrite=overwrite, with_bundle=True)
-    lender = shared.read_model(base)
-    read = shared.read_corpus(corpus, layout, targets)
-    if evaluate:
-        choose_folds(read, folds, seed)  # Refused now, not after the extraction.
-    dataset = _trainable(read, cache, workers)
-    chosen = choose_folds(dataset.corpus, folds, seed) if evaluate else None
-    trainer = Trainer(dataset, lender, seed, workers)
-    shared.show(runs.train(trainer, settings, chosen, output, ablate=ablations), output)
-    typer.echo(f"To serve the model: risorius serve --model {output}")
+    settings = PRESETS[preset].changed(**switches)
+    source = shared.corpus_source(corpus, layout, targets, frame_offset, cache, workers)
+    with claim_results(output, overwrite=overwrite, with_bundle=True):
+        plan = runs.TrainingPlan(
+            shared.read_model(base),
+            settings,
+            folds if evaluate else None,
+            seed,
+            keep_base=not only_trained,
+            keep_known=keep_known_people,
+        )
+        shared.show(runs.train(source, plan, output, ablate=ablations), output)
 
 
 def ablate(
@@ -121,7 +122,9 @@ def ablate(
     max_features: shared.MaxFeatures = DEFAULT.max_features,
     samples: shared.Samples = DEFAULT.n_samples,
     base: Base = None,
+    keep_known_people: shared.KeepKnown = False,
     layout: shared.Layout = None,
+    frame_offset: shared.FrameOffset = 0,
     targets: shared.Targets = "",
     seed: shared.Seed = 0,
     cache: shared.Cache = None,
@@ -130,21 +133,12 @@ def ablate(
 ) -> None:
     """Run all of Nicolle 2016's comparisons on a corpus."""
     from risorius_training.aus import runs
-    from risorius_training.aus.fitting import Trainer
-    from risorius_training.aus.validation import choose_folds
+    from risorius_training.reports.folder import claim_results
 
-    runs.check_free(output, overwrite=overwrite, with_bundle=False)
-    lender = shared.read_model(base)
-    read = shared.read_corpus(corpus, layout, targets)
-    choose_folds(read, folds, seed)  # Refused now, not after the extraction.
-    trainer = Trainer(_trainable(read, cache, workers), lender, seed, workers)
-    size = replace(DEFAULT, n_samples=samples, max_features=max_features)
-    chosen = choose_folds(trainer.dataset.corpus, folds, seed)
-    shared.show(runs.ablate(trainer, size, chosen, output), output)
-
-
-def _trainable(corpus: "Corpus", cache: Path | None, workers: int | None) -> "Dataset":
-    from risorius_training.aus.fitting import with_varying_targets
-    from risorius_training.corpora.dataset import load_dataset
-
-    return shared.tell_of(with_varying_targets(load_dataset(corpus, cache=cache, workers=workers)))
+    source = shared.corpus_source(corpus, layout, targets, frame_offset, cache, workers)
+    size = DEFAULT.changed(n_samples=samples, max_features=max_features)
+    with claim_results(output, overwrite=overwrite):
+        plan = runs.TrainingPlan(
+            shared.read_model(base), size, folds, seed, keep_known=keep_known_people
+        )
+        shared.show(runs.ablate(source, plan, output), output)

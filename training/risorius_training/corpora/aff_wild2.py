@@ -8,11 +8,17 @@ import numpy as np
 
 from risorius.arrays import Floats
 from risorius.temporal.network import AFFECT, CLASS_PREFIX
-from risorius_training.corpora import Corpus, CorpusError
-from risorius_training.corpora.corpus import TRAIN_ONLY, Item, some, target_name
-from risorius_training.corpora.files import find_files, read_fields, whole_number
+from risorius_training.corpora.corpus import (
+    PRESENCE,
+    TRAIN_ONLY,
+    Corpus,
+    CorpusError,
+    Item,
+    some,
+    target_name,
+)
+from risorius_training.corpora.files import PICTURE, find_files, read_fields, whole_number
 from risorius_training.corpora.labels import class_name, number_at
-from risorius_training.corpora.layouts import PICTURE
 
 AFF_WILD2_LABELS = r"(VA|AU|EXPR)_[^/]*/(Train|Validation)[^/]*/([^/]+)\.txt"
 _UNRATED = -5
@@ -39,7 +45,7 @@ def _read_task(task: str, path: Path) -> dict[str, Floats]:
     values = np.array(rows).reshape(-1, len(header))
     if task == "au":
         # Present or not is no intensity, so these targets get names of their own.
-        names, values[values < 0] = [f"{target_name(name)}_present" for name in header], np.nan
+        names, values[values < 0] = [target_name(name) + PRESENCE for name in header], np.nan
     elif sorted(names := [name.lower() for name in header]) == sorted(AFFECT):
         values[values == _UNRATED] = np.nan
     else:

@@ -4,40 +4,35 @@ A class label becomes one 0/1 target per class: `expression_anger` and so on.
 """
 
 import json
-import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
 
 from risorius.decode import VIDEO_SUFFIXES
 from risorius.decode.video import probe_video
 from risorius.files.sheets import parse_number, read_sheet, read_text
-from risorius.temporal.network import AFFECT, CLASS_PREFIX
-from risorius_training.corpora import Corpus, CorpusError, load_corpus
-from risorius_training.corpora.aff_wild2 import AFF_WILD2_LABELS, load_aff_wild2
-from risorius_training.corpora.corpus import TRAIN_ONLY, Coding, Item, some
+from risorius.temporal.network import AFFECT
+from risorius_training.corpora.au_layouts import CK_FRAME
+from risorius_training.corpora.corpus import TRAIN_ONLY, Coding, Corpus, CorpusError, Item, some
 from risorius_training.corpora.files import (
+    PICTURE,
     find_files,
     index_files,
+    join_pictures,
     read_fields,
     whole_number,
 )
-from risorius_training.corpora.labels import class_name, number_at, one_hot, only
-from risorius_training.corpora.layouts import CK_FRAME, PICTURE, join_pictures
-from risorius_training.corpora.manifest import manifest_corpus
+from risorius_training.corpora.labels import class_name, number_at, one_hot
 
 _VIDEO = "(?:{})".format("|".join("\\" + suffix for suffix in sorted(VIDEO_SUFFIXES)))
 _SEWA_CLIP = r"[a-z]+_C\d+_S\d+_P(\d+)_[^/]*"
-_SEWA_LABELS = rf"({_SEWA_CLIP})/[^/]*_(Valence|Arousal)_(V|AV)_Aligned\.csv"
+SEWA_LABELS = rf"({_SEWA_CLIP})/[^/]*_(Valence|Arousal)_(V|AV)_Aligned\.csv"
 _AVEC_NAME = r"((?:Train|Devel|Test)_[a-z]{2}_\d+)"
-_AVEC_LABELS = rf"labels/{_AVEC_NAME}\.csv"
-_AFEW_LABELS = r"(\d+)/\1\.json"
-_CFEE_PICTURES = r"Images[^/]*/(\d+)_(\d+)_[^/]*" + PICTURE
-_CK_LABELS = CK_FRAME + r"_emotion\.txt"
+AVEC_LABELS = rf"labels/{_AVEC_NAME}\.csv"
+AFEW_LABELS = r"(\d+)/\1\.json"
+CFEE_PICTURES = r"Images[^/]*/(\d+)_(\d+)_[^/]*" + PICTURE
+CK_LABELS = CK_FRAME + r"_emotion\.txt"
 _CK_CLASSES = (
     "neutral",
     "anger",
@@ -60,10 +55,10 @@ def _ratings(path: Path, columns: Sequence[str]) -> list[list[float]]:
     return [[number_at(cells[i], f"{path}, line {line}") for i in at] for line, cells in rows]
 
 
-def _sewa(root: Path) -> Corpus:
+def sewa(root: Path) -> Corpus:
     """Row k rates frame k. Ratings made without sound are preferred: the model hears nothing."""
     videos = index_files(root, rf"({_SEWA_CLIP})/[^/]*{_VIDEO}")
-    files = index_files(root, _SEWA_LABELS)
+    files = index_files(root, SEWA_LABELS)
     coding: Coding = defaultdict(dict)
     missing, with_sound = set(), 0
     for (clip, person, dimension, mode), path in files.items():
@@ -78,11 +73,11 @@ def _sewa(root: Path) -> Corpus:
     return Corpus.of("sewa", coding, notes)
 
 
-def _avec(root: Path) -> Corpus:
+def avec(root: Path) -> Corpus:
     videos = index_files(root, _AVEC_NAME + _VIDEO)
     coding: Coding = {}
     missing, official = [], {}
-    for (name,), path in index_files(root, _AVEC_LABELS).items():
+    for (name,), path in index_files(root, AVEC_LABELS).items():
         if (video := videos.get((name,))) is None:
             missing.append(name)
             continue
@@ -96,10 +91,10 @@ def _avec(root: Path) -> Corpus:
     return Corpus.of("avec", coding, notes, {"official": official})
 
 
-def _afew_va(root: Path) -> Corpus:
+def afew_va(root: Path) -> Corpus:
     labelled: dict[tuple[str, ...], dict[str, float]] = {}
     actors, nameless = {}, []
-    for (clip,), path in index_files(root, _AFEW_LABELS).items():
+    for (clip,), path in index_files(root, AFEW_LABELS).items():
         try:
             about = json.loads(read_text(path))
             for stem, frame in about["frames"].items():
@@ -118,9 +113,9 @@ def _afew_va(root: Path) -> Corpus:
     return Corpus.of("afew-va", coding, notes)
 
 
-def _cfee(root: Path) -> Corpus:
+def cfee(root: Path) -> Corpus:
     names = _cfee_categories(root)
-    pictures = [(int(match[1]), match[2], path) for match, path in find_files(root, _CFEE_PICTURES)]
+    pictures = [(int(match[1]), match[2], path) for match, path in find_files(root, CFEE_PICTURES)]
     unnamed = sorted({category for category, *_ in pictures} - names.keys())
     classes = {names[category] for category, *_ in pictures if category in names}
     coding = {
@@ -153,83 +148,11 @@ def _cfee_categories(root: Path) -> dict[int, str]:
     }
 
 
-def _ck_plus(root: Path) -> Corpus:
+def ck_plus(root: Path) -> Corpus:
     named = {
         key: _CK_CLASSES[whole_number(fields[0], place, range(len(_CK_CLASSES)))]
-        for key, path in index_files(root, _CK_LABELS).items()
+        for key, path in index_files(root, CK_LABELS).items()
         for place, fields in read_fields(path, 1)
     }
     labelled = {key: one_hot(name, set(named.values())) for key, name in named.items()}
     return Corpus.of("ck+emotions", *join_pictures(root, CK_FRAME, labelled))
-
-
-def _manifest(path: Path) -> Corpus:
-    """The usual manifest, in which a column `expression` may name each row's class."""
-    header, rows = read_sheet(path, required=("path", "subject"))
-    header = [name.lower() if name.lower() in (*AFFECT, "expression") else name for name in header]
-    if header.count("expression") > 1:
-        raise CorpusError(f"{path} has more than one column for expression")
-    if "expression" in header:
-        at = header.index("expression")
-        names = [class_name(cells.pop(at)) for _, cells in rows]
-        classes = sorted(set(filter(None, names)))
-        header = [*header[:at], *header[at + 1 :], *(CLASS_PREFIX + name for name in classes)]
-        for (_, cells), name in zip(rows, names, strict=True):
-            cells += [str(int(name == other)) if name else "" for other in classes]
-    return manifest_corpus(path, header, rows)
-
-
-# Each layout's reader, and the pattern of the files that give it away.
-LAYOUTS: dict[str, tuple[Callable[[Path], Corpus], str]] = {
-    "sewa": (_sewa, _SEWA_LABELS),
-    "avec": (_avec, _AVEC_LABELS),
-    "aff-wild2": (load_aff_wild2, AFF_WILD2_LABELS),
-    "afew-va": (_afew_va, _AFEW_LABELS),
-    "cfee": (_cfee, _CFEE_PICTURES),
-    "ck+emotions": (_ck_plus, _CK_LABELS),
-}
-
-
-def load_labelled(
-    path: Path,
-    layout: str | None = None,
-    targets: Sequence[str] = (),
-    rating_scale: float | None = None,
-) -> Corpus:
-    """A manifest, or a folder in one of `LAYOUTS` or in the layout of an AU corpus."""
-    corpus = _scaled(_read(path, layout and layout.lower()), rating_scale)
-    return only(corpus, targets) if targets else corpus
-
-
-def _read(path: Path, layout: str | None) -> Corpus:
-    if path.is_file():
-        return _manifest(path)
-    tried = [name for name in LAYOUTS if layout in (None, name) and path.exists()]
-    found = [name for name in tried if layout or find_files(path, LAYOUTS[name][1])]
-    if len(found) > 1:
-        raise CorpusError(f"{path} holds {' and '.join(found)}; choose one with --layout")
-    if found:
-        return LAYOUTS[found[0]][0](path)
-    try:
-        return load_corpus(path, layout)
-    except CorpusError as error:
-        if "layouts are" in str(error) or (not layout and "holds no label files" in str(error)):
-            raise CorpusError(f"{error}. This command also reads {', '.join(LAYOUTS)}") from None
-        raise
-
-
-def _scaled(corpus: Corpus, rating_scale: float | None) -> Corpus:
-    """Valence and arousal from -1 to 1. The scales of SEWA and AFEW-VA are not confirmed."""
-    rated = np.isin(corpus.targets, AFFECT)
-    if not rated.any():
-        return corpus
-    scale = (10 if corpus.layout == "afew-va" else 1) if rating_scale is None else rating_scale
-    if not 0 < scale < math.inf:
-        raise CorpusError(f"the rating scale must be above 0, got {scale}")
-    sizes = np.nan_to_num(np.abs(corpus.labels[:, rated])).max(axis=1)
-    if sizes.max() > scale or (rating_scale is None and scale > 1 >= sizes.max()):
-        raise CorpusError(
-            f"ratings should run from -{scale:g} to {scale:g}, but the largest is {sizes.max():g}, "
-            f"for {corpus.items[sizes.argmax()].path}; give the scale's end with --rating-scale"
-        )
-    return replace(corpus, labels=corpus.labels / np.where(rated, scale, 1))

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from risorius.errors import ClientError
 from risorius.files.sources import natural_order
 
 TRAIN_ONLY = -1  # The fold of people who are never scored.
+UNGRADED = math.inf  # The code of an AU that is present, at an intensity that nobody gave.
+PRESENCE = "_present"  # After an AU's name: a target that is 1 where it shows and 0 where not.
 
 
 class CorpusError(ClientError):
@@ -36,9 +39,10 @@ class Corpus:
     layout: str
     items: list[Item]
     targets: list[str]
-    labels: Floats  # (items, targets); NaN is not coded.
+    codes: Floats  # (items, targets); NaN is not coded.
     notes: list[str] = field(default_factory=list)
     splits: dict[str, dict[str, int]] = field(default_factory=dict)
+    by_coder: Floats | None = None  # (items, targets, coders), if some frames have several.
 
     @classmethod
     def of(
@@ -47,33 +51,60 @@ class Corpus:
         coding: Coding,
         notes: list[str],
         splits: dict[str, dict[str, int]] | None = None,
-    ) -> "Corpus":
+    ) -> Self:
         """In a fixed order, so that the order of files, rows and columns changes no result."""
-        coded = {
-            item: known
-            for item, values in coding.items()
-            if (known := {name: value for name, value in values.items() if not math.isnan(value)})
-        }
-        if not coded:
-            raise CorpusError(" ".join(["no frame has both a picture and a label.", *notes]))
-        items = sorted(
-            coded, key=lambda item: (item.person, natural_order(str(item.path)), item.frame)
+        coded = (
+            item for item, values in coding.items() if not all(map(math.isnan, values.values()))
         )
-        targets = sorted({name for values in coded.values() for name in values})
-        labels = [[coded[item].get(name, math.nan) for name in targets] for item in items]
-        return cls(layout, items, targets, np.array(labels), notes, splits or {})
+        if not (items := in_order(coded)):
+            raise CorpusError(" ".join(["no frame has both a picture and a label.", *notes]))
+        targets = sorted({n for values in coding.values() for n, v in values.items() if v == v})
+        codes = [[coding[item].get(name, math.nan) for name in targets] for item in items]
+        return cls(layout, items, targets, np.array(codes, float), notes, splits or {})
 
-    def only(self, names: Sequence[str]) -> "Corpus":
+    @cached_property
+    def labels(self) -> Floats:
+        """The codes, with NaN also where only an AU's presence is known."""
+        ungraded = self.codes == UNGRADED
+        return np.where(ungraded, np.nan, self.codes) if ungraded.any() else self.codes
+
+    @cached_property
+    def people(self) -> Any:
+        """Each item's."""
+        return np.array([item.person for item in self.items])
+
+    def take(self, rows: Any = slice(None), targets: Sequence[str] | None = None) -> Self:
+        """These rows, as numpy would pick them, of these targets."""
+        targets = list(self.targets if targets is None else targets)
+        rows = np.arange(len(self.items))[rows]
+        cells = np.ix_(rows, [self.targets.index(name) for name in targets])
+        return replace(
+            self,
+            items=[self.items[row] for row in rows],
+            targets=targets,
+            codes=self.codes[cells],
+            by_coder=None if self.by_coder is None else self.by_coder[cells],
+        )
+
+    def only(self, names: Sequence[str]) -> Self:
+        """These targets, and the frames that have a code for any of them."""
         targets = sorted({target_name(name) for name in names})
         if unknown := [name for name in targets if name not in self.targets]:
             raise CorpusError(
                 f"the corpus has no labels for {', '.join(unknown)}; "
                 f"it has {', '.join(self.targets)}"
             )
-        labels = self.labels[:, [self.targets.index(name) for name in targets]]
-        rows = np.flatnonzero(~np.isnan(labels).all(axis=1))
-        items = [self.items[row] for row in rows]
-        return Corpus(self.layout, items, targets, labels[rows], self.notes, self.splits)
+        codes = self.codes[:, [self.targets.index(name) for name in targets]]
+        return self.take(~np.isnan(codes).all(axis=1), targets)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=[*self.notes, *notes])
+
+
+def in_order(items: Iterable[Item]) -> list[Item]:
+    items = list(items)
+    places = {path: natural_order(str(path)) for path in {item.path for item in items}}
+    return sorted(items, key=lambda item: (item.person, places[item.path], item.frame))
 
 
 def au_name(number: float) -> str:
@@ -81,13 +112,18 @@ def au_name(number: float) -> str:
 
 
 def target_name(text: str) -> str:
-    """`au1`, `AU 1` and `AU01_r` are all AU01. Any other name stays as it is."""
-    match = re.fullmatch(r"au[ _-]?(\d{1,2})(?:_r)?", text.strip(), re.IGNORECASE)
-    return au_name(int(match[1])) if match else text.strip()
+    """`au1`, `AU 1` and `AU01_r` are AU01, and `AU01_c` is AU01_present. Other names stay."""
+    match = re.fullmatch(r"au[ _-]?(\d{1,2})(?:_r|(_c|_present))?", text.strip(), re.IGNORECASE)
+    return au_name(int(match[1])) + PRESENCE * bool(match[2]) if match else text.strip()
 
 
 def is_au(target: str) -> bool:
+    """Whether it is an AU's intensity."""
     return re.fullmatch(r"AU\d\d", target) is not None
+
+
+def is_presence(target: str) -> bool:
+    return target.endswith(PRESENCE) and is_au(target.removesuffix(PRESENCE))
 
 
 def some(names: Sequence[object], limit: int = 3) -> str:

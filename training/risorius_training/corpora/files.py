@@ -2,11 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from risorius.files.sheets import plain_name, read_text
-from risorius_training.corpora.corpus import CorpusError
+from risorius.files.sheets import parse_number, plain_name, read_text
+from risorius_training.corpora.corpus import Coding, CorpusError, Item, some
+
+# A picture's groups in its layout's pattern, the person first, and its labels.
+Labelled = Mapping[tuple[str, ...], dict[str, float]]
+
+PICTURE = r"\.(?:png|jpe?g|bmp)"
 
 
 def _walk(root: Path) -> Iterator[str]:
@@ -26,7 +31,7 @@ def _walk(root: Path) -> Iterator[str]:
 
 def find_files(root: Path, pattern: str) -> list[tuple[re.Match[str], Path]]:
     """The files whose paths end in `pattern`, ignoring case, parent folders and hidden files."""
-    ending = re.compile(f"/(?:{pattern})$", re.IGNORECASE)
+    ending = _ending(pattern)
     return [(match, Path(name)) for name in _walk(root) if (match := ending.search(name))]
 
 
@@ -40,6 +45,26 @@ def index_files(root: Path, pattern: str) -> dict[tuple[str, ...], Path]:
                 f"{found[key]} and {path} stand for the same thing; name a folder that holds one"
             )
     return found
+
+
+def patterns_found(root: Path, patterns: Mapping[str, str]) -> list[str]:
+    """The names of those that `find_files` would find a file for."""
+    files = list(_walk(root))
+    return [name for name, own in patterns.items() if any(map(_ending(own).search, files))]
+
+
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"/(?:{pattern})$", re.IGNORECASE)
+
+
+def join_pictures(root: Path, pictures: str, labelled: Labelled) -> tuple[Coding, list[str]]:
+    found = index_files(root, pictures + PICTURE)
+    coding = {Item(key[0], found[key]): values for key, values in labelled.items() if key in found}
+    missing = ["/".join(key) for key in labelled if key not in found]
+    note = (
+        f"{len(missing):,} of {len(labelled):,} labelled frames have no picture: {some(missing)}."
+    )
+    return coding, [note] if missing else []
 
 
 def read_fields(path: Path, count: int) -> Iterator[tuple[str, list[str]]]:
@@ -65,3 +90,11 @@ def whole_number(text: str, place: str, allowed: range | tuple[int, ...] = range
     if int(value) not in allowed:
         raise CorpusError(f"{place}: {text} is out of range")
     return int(value)
+
+
+def parse_seconds(text: str) -> float:
+    """From seconds, m:ss or h:mm:ss, each with any decimals."""
+    if not re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+", text):
+        raise ValueError(f"expected a time in seconds or as h:mm:ss, got {text!r}")
+    parts = map(parse_number, reversed(text.split(":")))
+    return sum(part * unit_s for part, unit_s in zip(parts, (1, 60, 3600), strict=False))

@@ -9,7 +9,7 @@ import numpy as np
 
 from risorius.files.sheets import parse_number
 from risorius.temporal.network import AFFECT, CLASS_PREFIX, EXPRESSIONS
-from risorius_training.corpora import Corpus, CorpusError
+from risorius_training.corpora.corpus import PRESENCE, Corpus, CorpusError, target_name
 
 _SYNONYMS = {
     "angry": "anger",
@@ -60,11 +60,12 @@ def only(corpus: Corpus, names: Sequence[str]) -> Corpus:
     """These targets, classes or kinds of target. Frames of any other class lose their class."""
     wanted = []
     for name in names:
-        spellings = name.lower(), CLASS_PREFIX + class_name(name)
+        own = target_name(name)
+        spellings = own, own + PRESENCE, name.lower(), CLASS_PREFIX + class_name(name)
         wanted += of_kind(corpus.targets, name.lower()) or [
             next((spelling for spelling in spellings if spelling in corpus.targets), name)
         ]
-    labels = corpus.labels.copy()
+    labels = corpus.codes.copy()
     classes = np.isin(corpus.targets, of_kind(wanted, "expression"))
     labels[np.ix_(labels[:, classes].sum(axis=1) == 0, classes)] = np.nan
-    return replace(corpus, labels=labels).only(wanted)
+    return replace(corpus, codes=labels).only(wanted)

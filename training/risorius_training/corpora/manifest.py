@@ -1,113 +1,149 @@
-"""A plain manifest: a CSV of `path`, `subject`, optionally `frame`, and a column per target."""
+"""A manifest: a sheet of `path`, `subject` and labels, with a row per frame, event or export."""
 
-import math
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache as memoise
 from pathlib import Path
 
-from risorius.aus import MAX_INTENSITY
 from risorius.decode import VIDEO_SUFFIXES
-from risorius.files.sheets import locate, parse_number, plain_name, read_sheet
-from risorius_training.corpora.corpus import Coding, Corpus, CorpusError, Item, is_au, target_name
+from risorius.errors import BadSheet
+from risorius.files.sheets import Sheet, is_missing, locate, plain_name, read_sheet
+from risorius.temporal.network import AFFECT
+from risorius_training.corpora.corpus import Corpus, CorpusError, Item, is_au, target_name
+from risorius_training.corpora.exports import marks_of_export, read_export
+from risorius_training.corpora.facs import parse_facs
+from risorius_training.corpora.files import parse_seconds
+from risorius_training.corpora.labels import kind_of
+from risorius_training.corpora.manifest_labels import LabelColumns, Row
+from risorius_training.corpora.marks import Mark, Stretch, corpus_of
 
-_FIXED = ("path", "subject", "frame")
-_FACS_LETTERS = {letter: float(level) for level, letter in enumerate("ABCDE", 1)}
-_LARGEST_LABEL = 1e30  # Bundles hold labels as float32.
+_UNIT = r"(?:[ _]?\(?(?:time|s|sec|seconds)\)?)?"
+_SPELLINGS = {
+    "coder": "coder|rater|annotator",
+    "facs": "facs(?:[ _]codes?)?|aus?|action[ _]units?",
+    "onset": f"(?:onset|start|begin){_UNIT}",
+    "offset": f"(?:offset|end|stop){_UNIT}",
+    "onset_frame": r"(?:onset|start|begin)[ _]?\(?frames?\)?",
+    "offset_frame": r"(?:offset|end|stop)[ _]?\(?frames?\)?",
+    "apex": rf"apex(?:{_UNIT}|[ _]?\(?frames?\)?)",
+} | {
+    name: name
+    for name in ("path", "subject", "frame", "export", "intensity", "expression", *AFFECT)
+}
+_EVENT_COLUMNS = ("onset", "offset", "onset_frame", "offset_frame")
+_ABOUT = ("", "path", "subject", "frame", "coder", "export", "apex", *_EVENT_COLUMNS)
 
 
-def load_manifest(path: Path, wanted: Sequence[str] = ()) -> Corpus:
-    """Paths are relative to the manifest. With `wanted`, other target columns are not read."""
-    return manifest_corpus(path, *read_sheet(path, required=_FIXED[:2]), wanted)
-
-
-def manifest_corpus(
-    path: Path, header: list[str], table: list[tuple[int, list[str]]], wanted: Sequence[str] = ()
+def load_manifest(
+    path: Path,
+    wanted: Sequence[str] = (),
+    *,
+    frame_offset: int = 0,
+    cache: Path | None = None,
+    workers: int | None = None,
 ) -> Corpus:
-    names = [name.lower() if name.lower() in _FIXED else target_name(name) for name in header]
+    """Or an export of ELAN or BORIS. With `wanted`, other columns of labels are not read."""
+    notes: list[str] = []
+    wanted = [target_name(name) for name in wanted]
+    try:
+        sheet = read_sheet(path, required=("path", "subject"))
+    except BadSheet:
+        if (export := read_export(path)) is None:
+            raise
+        marks, lists_aus = marks_of_export(export, notes), True
+    else:
+        marks = list(_marks(path, sheet, wanted, frame_offset, notes))
+        lists_aus = not {"facs", "export"}.isdisjoint(map(_column_name, sheet.header))
+    also = wanted if lists_aus else ()
+    return corpus_of(marks, list(dict.fromkeys(notes)), also, cache=cache, workers=workers)
+
+
+def _column_name(text: str) -> str:
+    known = (name for name, form in _SPELLINGS.items() if re.fullmatch(form, text.lower()))
+    return next(known, target_name(text))
+
+
+def _marks(
+    path: Path, sheet: Sheet, wanted: Sequence[str], frame_offset: int, notes: list[str]
+) -> Iterator[Mark]:
+    names = list(map(_column_name, sheet.header))
     if twice := sorted({name for name in names if name and names.count(name) > 1}):
         raise CorpusError(f"{path} has more than one column for {', '.join(twice)}")
-    rows = {line: dict(zip(names, cells, strict=True)) for line, cells in table}
+    rows = {line: dict(zip(names, cells, strict=True)) for line, cells in sheet.rows}
     if not rows:
         raise CorpusError(f"{path} has a header but no rows")
-    targets = [name for name in names if name and name not in _FIXED]
-    if chosen := set(map(target_name, wanted)) & set(targets):
-        targets = sorted(chosen)
-    notes = []
-    for name in [name for name in targets if not is_au(name)]:
-        cells = {line: row[name] for line, row in rows.items()}
-        if any(map(_is_number, cells.values())):
-            _refuse_grouped_digits(path, name, cells)
-        else:
-            targets.remove(name)
-            notes.append(f"The column {name!r} holds no numbers, so it is not a target.")
-    if not targets:
-        raise CorpusError(f"{path} has no column of labels, such as AU12")
-    return Corpus.of("manifest", _coding(path, rows, targets), notes)
-
-
-def _coding(path: Path, rows: dict[int, dict[str, str]], targets: list[str]) -> Coding:
-    coding: Coding = {}
-    owners: dict[Path, str] = {}
-    find = cache(lambda text: locate(text, path.parent, sheet="manifest"))
+    timing = sorted(set(names) & set(_EVENT_COLUMNS))
+    if timing not in ([], ["offset", "onset"], ["offset_frame", "onset_frame"]):
+        raise CorpusError(
+            f"{path} has {' and '.join(timing)}; events need onset and offset, in seconds, "
+            "or onset_frame and offset_frame"
+        )
+    intensities = [n for n, typed in zip(names, sheet.header, strict=True) if typed[-2:] == "_r"]
+    columns = LabelColumns(path, rows, _label_names(names, wanted), intensities)
+    notes += columns.notes
+    if not columns and "export" not in names:
+        raise CorpusError(f"{path} has no column of labels, such as AU12 or facs")
+    find: Callable[[str], Path] = memoise(lambda text: locate(text, path.parent, sheet="manifest"))
     for line, row in rows.items():
+        place = f"{path}, line {line}"
         try:
-            file = find(row["path"])
-            item = Item(plain_name(row["subject"]), file, _frame(row.get("frame", ""), file))
+            item = Item(plain_name(row["subject"]), find(row["path"]))
             if not item.person:
                 raise ValueError("the subject is empty")
-            if owners.setdefault(file, item.person) != item.person:
-                raise ValueError(f"an earlier row gives {row['path']} to subject {owners[file]}")
-            known = coding.setdefault(item, {})
-            for name in targets:
-                value = _label(name, row[name])
-                if not math.isnan(value) and known.setdefault(name, value) != value:
-                    raise ValueError(f"an earlier row gives this frame {name} = {known[name]:g}")
+            mark = Mark(place, item, plain_name(row.get("coder", "")), *columns.read(row))
+            if "export" in row:
+                if (export := read_export(find(row["export"]))) is None:
+                    raise ValueError(f"{row['export']} is not an export of ELAN or BORIS")
+                yield from marks_of_export(export, notes, mark)
+            elif timing and not (_is_video(item) and row.get("frame")):
+                yield _event(mark, row, frame_offset)
+            elif timing:
+                raise ValueError("a row has a frame, or an onset and an offset, but not both")
+            elif _is_video(item):
+                yield replace(mark, item=item._replace(frame=_frame(row, "frame", frame_offset)))
+            else:
+                yield mark
         except ValueError as error:
-            raise CorpusError(f"{path}, line {line}: {error}") from None
-    return coding
+            raise CorpusError(f"{place}: {error}") from None
 
 
-def _frame(text: str, file: Path) -> int:
-    if file.suffix.lower() not in VIDEO_SUFFIXES:
-        return 0
+def _label_names(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """A target may be wanted by its name or kind, and any AU or class may be in a shared column."""
+    names = [name for name in names if name not in _ABOUT]
+    asked = {name.lower() for name in wanted}
+    chosen = [name for name in names if {name.lower(), kind_of(name)} & asked]
+    if all(map(is_au, wanted)) and wanted and "facs" in names:
+        return [*chosen, *({"facs", "intensity"} & set(names))]
+    is_enough = wanted and asked <= {name.lower() for name in chosen}
+    return chosen if is_enough else names
+
+
+def _is_video(item: Item) -> bool:
+    return item.path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _event(mark: Mark, row: Row, frame_offset: int) -> Mark:
+    if not _is_video(mark.item):
+        raise ValueError(f"an onset and an offset need a video, got {mark.item.path.name}")
+    if not mark.codes and all(is_missing(row.get(name, "")) for name in _EVENT_COLUMNS):
+        return mark
+    if "onset" in row:
+        stretch = Stretch(parse_seconds(row["onset"]), parse_seconds(row["offset"]))
+    else:
+        first, last = (_frame(row, name, frame_offset) for name in _EVENT_COLUMNS[2:])
+        stretch = Stretch(first, last, in_frames=True)
+    uncoded = "facs" in row and not mark.complete
+    codes = (parse_facs("74") if uncoded else {}) | mark.codes
+    return replace(mark, codes=codes, complete=True, stretch=stretch)
+
+
+def _frame(row: Row, column: str, offset: int) -> int:
     # Not three zeros: 1.000 may be a thousand.
-    if not (match := re.fullmatch(r"\+?(\d{1,9})(?:[.,]00?)?", text)):
-        raise ValueError(f"a video needs a whole number from 0 in the column frame, got {text!r}")
-    return int(match[1])
-
-
-def _label(target: str, text: str) -> float:
-    if is_au(target) and text.upper() in _FACS_LETTERS:
-        return _FACS_LETTERS[text.upper()]
-    try:
-        value = parse_number(text)
-    except ValueError as error:
-        raise ValueError(f"{target}: {error}; leave the cell empty if it was not coded") from None
-    if is_au(target) and (value < 0 or value > MAX_INTENSITY):
+    if not (match := re.fullmatch(r"\+?(\d{1,9})(?:[.,]00?)?", text := row.get(column, ""))):
         raise ValueError(
-            f"{target}: {text} is outside 0 to 5; leave the cell empty if it was not coded"
+            f"a video needs a whole number from 0 in the column {column}, got {text!r}"
         )
-    if abs(value) > _LARGEST_LABEL:
-        raise ValueError(f"{target}: {text} is too large")
-    return value
-
-
-def _is_number(text: str) -> bool:
-    try:
-        return not math.isnan(parse_number(text))
-    except ValueError:
-        return False
-
-
-def _refuse_grouped_digits(path: Path, target: str, cells: dict[int, str]) -> None:
-    """Without an AU's range to go by, 1,234 is a decimal only if the column shows it to be one."""
-    marked = {line: text for line, text in cells.items() if re.search(r"\d[.,]\d", text)}
-    doubtful = {n for n, text in marked.items() if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text)}
-    decimal_comma = any("," in text for line, text in marked.items() if line not in doubtful)
-    for line in sorted(doubtful):
-        if ("," in marked[line]) != decimal_comma:
-            raise CorpusError(
-                f"{path}, line {line}: {target}: {marked[line]} may be a decimal or thousands; "
-                "write the column with decimal points and no thousands separators"
-            )
+    if int(match[1]) + offset < 0:
+        raise ValueError(f"--frame-offset {offset} puts frame {match[1]} before the first")
+    return int(match[1]) + offset

@@ -1,4 +1,4 @@
-"""A corpus as recordings: runs of frames with a face, each with its time and its labels."""
+"""Joining a corpus's labels to its frames: recordings, in which each face has its time."""
 
 import math
 import re
@@ -6,26 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from risorius.arrays import Floats, Ints
 from risorius.decode import VIDEO_SUFFIXES
 from risorius.errors import BadOption
-from risorius_training.corpora import Corpus, CorpusError
-from risorius_training.corpora.corpus import some
+from risorius_training.corpora.corpus import Corpus, CorpusError, Item, some
 from risorius_training.corpora.extraction import Extracted, Footage, extract
+from risorius_training.corpora.marks import past_the_end
 
-# Layouts in which a folder of numbered pictures is a video, with the rate that is assumed.
-_PICTURE_RATES = {
-    "aff-wild2": 30,
-    "afew-va": 25,
-    "bp4d": 25,
-    "bp4d-occurrence": 25,
-    "disfa+": 20,
-    "unbc": 25,
-}
-_AVEC_DELAY_S = 2.0
 _STILL_STEP_S = 0.1
 
 
@@ -39,6 +30,7 @@ class Recording:
     positions: Ints  # Among those, from 0.
     numbers: Ints  # In a folder, the number in each picture's name; otherwise the position.
     times: Floats
+    rows: Ints  # Of the corpus, that label them; -1 is none.
     labels: Floats  # (frames, targets); NaN is not labelled.
 
     @property
@@ -70,63 +62,81 @@ def _sources(corpus: Corpus, fps: float | None) -> Iterator[tuple[Footage, dict[
             yield Footage(path), {corpus.items[row].frame: row for row in rows}
 
 
+class Joined(NamedTuple):
+    recordings: list[Recording]
+    lost: dict[Item, str]  # Why each of the other items labels no face.
+    notes: list[str]
+
+
 def load_recordings(
     corpus: Corpus,
     *,
     fps: float | None = None,
-    delay_s: float | None = None,
+    delay_s: float = 0,
     cache: Path | None = None,
     workers: int | None = None,
-) -> tuple[list[Recording], list[str]]:
-    """The recordings, and notes on what was left out.
+) -> Joined:
+    """With `fps`, the pictures in each folder are one video.
 
-    With `fps`, the pictures in each folder are one video. Labels move `delay_s` earlier, for
-    ratings that trail what they rate. Both default to what suits the corpus's layout.
+    Labels move `delay_s` earlier, for ratings that trail what they rate.
     """
-    fps = _PICTURE_RATES.get(corpus.layout) if fps is None else fps
-    delay_s = _AVEC_DELAY_S * (corpus.layout == "avec") if delay_s is None else delay_s
     if not (fps is None or 0 < fps < math.inf) or not 0 <= delay_s < math.inf:
         raise BadOption(f"expected a rate above 0 and a delay from 0, got {fps} and {delay_s}")
     sources, labelled = zip(*_sources(corpus, fps), strict=True)
-    recordings, unreadable, too_short = [], [], []
+    recordings, unreadable, mismatched = [], [], []
+    lost: dict[Item, str] = {}
     for seen, rows in zip(extract(sources, cache=cache, workers=workers), labelled, strict=True):
         if seen.error:
             unreadable.append(seen.error)
+            lost |= {corpus.items[row]: "unreadable" for row in rows.values()}
             continue
-        recording = _recording(corpus, seen, rows, delay_s)
-        if max(rows) >= recording.n_frames:
-            too_short.append(f"{recording.path.name} ({recording.n_frames:,} of {max(rows) + 1:,})")
-        if not np.isnan(recording.labels).all():
+        recording = _recording(corpus, seen, rows, delay_s, lost)
+        length, last = recording.n_frames, max(rows)
+        if corpus.layout == "manifest":
+            if last >= length:
+                raise CorpusError(past_the_end(recording.path, last, length))
+        elif last >= length or last + 1 == len(rows) < length:
+            mismatched.append(f"{recording.path.name} ({length:,} frames, {last + 1:,} labelled)")
+        if (recording.rows >= 0).any():
             recordings.append(recording)
 
-    notes = list(corpus.notes)
-    notes += [f"Labels are moved {delay_s:g} s earlier."] if delay_s else []
-    notes += (
-        [f"{len(unreadable):,} files cannot be read: {some(unreadable)}."] if unreadable else []
-    )
-    notes += [f"Videos have fewer frames than labels: {some(too_short)}."] if too_short else []
-    kept = sum(int((~np.isnan(r.labels).all(axis=1)).sum()) for r in recordings)
-    if kept < len(corpus.items):
-        notes.append(f"{kept:,} of {len(corpus.items):,} labels are on a frame with a face.")
+    notes = [f"Labels are moved {delay_s:g} s earlier."] if delay_s else []
+    if unreadable:
+        notes.append(f"{len(unreadable):,} files cannot be read: {some(unreadable)}.")
+    if mismatched:
+        notes.append(f"Videos and labels are cut to the shorter of the two: {some(mismatched)}.")
+    if faceless := [item.path.name for item, why in lost.items() if why == "no face"]:
+        where = some(list(dict.fromkeys(faceless)))
+        notes.append(f"{len(faceless):,} of {len(corpus.items):,} frames show no face, in {where}.")
     if not recordings:
-        raise CorpusError(" ".join(["no labelled frame is left.", *notes]))
-    return recordings, notes
+        raise CorpusError(" ".join(["no labelled frame is left.", *corpus.notes, *notes]))
+    return Joined(recordings, lost, notes)
 
 
-def _recording(corpus: Corpus, seen: Extracted, rows: dict[int, int], delay_s: float) -> Recording:
+def _recording(
+    corpus: Corpus, seen: Extracted, rows: dict[int, int], delay_s: float, lost: dict[Item, str]
+) -> Recording:
     frames = np.array([(frame.timestamp, len(frame.faces)) for frame in seen.observations()])
-    times, found = frames[:, 0], np.flatnonzero(frames[:, 1])
+    times, has_face = frames[:, 0], frames[:, 1] > 0
     numbers = np.arange(len(times))
     if isinstance(seen.source.path, tuple):
         numbers = np.array([_number(path) for path in seen.source.path])
         times = numbers / seen.source.fps
-    at = np.array([frame for frame in rows if frame < len(times)], int)
-    at = at[times[at] - delay_s >= times[0] - 1e-6]
-    labels = np.full((len(times), len(corpus.targets)), np.nan, np.float32)
-    moved = nearest(times, times[at] - delay_s) if delay_s else at
-    labels[moved] = corpus.labels[[rows[frame] for frame in at]]
+    of_frame = np.full(len(times), -1)
+    for frame, row in rows.items():
+        if frame >= len(times):
+            lost[corpus.items[row]] = "past the end"
+        elif times[frame] - delay_s < times[0] - 1e-6:
+            lost[corpus.items[row]] = "before the start"
+        elif has_face[at := nearest(times, times[frame] - delay_s) if delay_s else frame]:
+            of_frame[at] = row
+        else:
+            lost[corpus.items[row]] = "no face"
+    found = np.flatnonzero(has_face)
+    own = of_frame[found]
+    labels = np.where(own[:, None] < 0, np.nan, corpus.labels[own]).astype(np.float32)
     person = corpus.items[next(iter(rows.values()))].person
-    return Recording(person, seen, len(times), found, numbers[found], times[found], labels[found])
+    return Recording(person, seen, len(times), found, numbers[found], times[found], own, labels)
 
 
 def nearest(times: Floats, wanted: Floats) -> Ints:

@@ -1,20 +1,23 @@
 """From face descriptors and one target's labels to a regressor that a bundle can hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from risorius.arrays import Floats, Ints
-from risorius.features import compute_features, learned_ids
+from risorius.features import HOG_IDS, compute_features
+from risorius.features.candidates import learned_features, select
+from risorius.features.triplets import TRIPLETS
 from risorius.pipeline.regression import kernel_regression
 from risorius_models.bundle import Encoder, Regressor
 from risorius_training.estimators.irkr import IRKR
 from risorius_training.estimators.mlkr import LassoMLKR
 from risorius_training.estimators.selection import FeatureTable
 
-_CHUNK = 1024  # Frames predicted at a time.
+_CHUNK = 512  # Frames read at a time.
 
 
 class Descriptors(Protocol):
@@ -22,6 +25,19 @@ class Descriptors(Protocol):
 
     def __len__(self) -> int: ...
     def __getitem__(self, rows: Ints, /) -> Floats: ...
+
+
+def in_chunks(descriptors: Descriptors, rows: Ints | None = None) -> Iterator[Floats]:
+    rows = np.arange(len(descriptors)) if rows is None else rows
+    for first in range(0, len(rows), _CHUNK):
+        yield np.asarray(descriptors[rows[first : first + _CHUNK]], np.float32)
+
+
+def features_of(descriptors: Descriptors, learned: Floats, ids: Ints, rows: Ints) -> Floats:
+    """`compute_features` of these rows, where the encoder's outputs are `learned` already."""
+    if ids.min() >= HOG_IDS.stop:
+        return np.asarray(learned[np.ix_(rows, ids - HOG_IDS.stop)])
+    return select(descriptors[rows], learned[rows], ids, TRIPLETS)
 
 
 def draw_rows(labels: Floats, n_samples: int, seed: int) -> tuple[Ints, Floats]:
@@ -44,7 +60,10 @@ def draw_rows(labels: Floats, n_samples: int, seed: int) -> tuple[Ints, Floats]:
 
 
 class TrainingSample:
-    """The frames drawn for one target. Several fits can share it, and its ranking of features."""
+    """The frames drawn for one target. Several fits can share it, and its ranking of features.
+
+    `learned` holds the encoder's outputs for every descriptor, where they are at hand.
+    """
 
     def __init__(
         self,
@@ -54,6 +73,7 @@ class TrainingSample:
         *,
         candidates: ArrayLike,
         encoder: Encoder | None = None,
+        learned: Floats | None = None,
         n_samples: int = 6000,
         seed: int = 0,
     ) -> None:
@@ -63,26 +83,27 @@ class TrainingSample:
                 "expected a label and a person for each descriptor, got "
                 f"{len(descriptors)} descriptors, {len(labels)} labels and {len(people)} people"
             )
-        rows, self._weights = draw_rows(labels, n_samples, seed)
+        rows, self.weights = draw_rows(labels, n_samples, seed)
+        self.rows = rows
         if len(rows) < 2:
             raise ValueError(f"training needs at least 2 labelled frames, got {len(rows)}")
-        self._labels, self._people, self._seed = labels[rows], people[rows], seed
-        self._ids = ids = np.unique(np.asarray(candidates, dtype=np.int32))
-        sample = np.asarray(descriptors[rows], dtype=np.float32)
+        self.labels, self.people, self._seed = labels[rows], people[rows], seed
+        self._ids = np.unique(np.asarray(candidates, dtype=np.int32))
+        self._descriptors, self._encoder, self._learned = descriptors, encoder, learned
+
+    @cached_property
+    def _table(self) -> FeatureTable:
+        sample, ids = np.ascontiguousarray(self._descriptors[self.rows], np.float32), self._ids
         # The encoder runs once; everything else is cheaper to compute again than to keep.
-        learned = np.isin(ids, learned_ids(encoder) if encoder else [])
-        kept, place = compute_features(sample, ids[learned], encoder), np.cumsum(learned) - 1
-
-        def columns(indices: Ints) -> Floats:
-            is_kept = learned[indices]
-            if not is_kept.any():
-                return compute_features(sample, ids[indices])
-            values = np.empty((len(sample), len(indices)), np.float32)
-            values[:, is_kept] = kept[:, place[indices[is_kept]]]
-            values[:, ~is_kept] = compute_features(sample, ids[indices[~is_kept]])
-            return values
-
-        self._table = FeatureTable(columns, len(ids))
+        if self._learned is None:
+            learned = learned_features(self._encoder if ids[-1] >= HOG_IDS.stop else None, sample)
+        else:
+            learned = self._learned[self.rows]
+        if not 0 <= ids[0] <= ids[-1] < HOG_IDS.stop + learned.shape[1]:
+            raise ValueError(f"there are no features with ids from {ids[0]} to {ids[-1]}")
+        return FeatureTable(
+            lambda columns: select(sample, learned, ids[columns], TRIPLETS), len(ids)
+        )
 
     def fit(
         self, *, among: ArrayLike | None = None, start: ArrayLike = (), **parameters: Any
@@ -90,7 +111,7 @@ class TrainingSample:
         """`among` and `start` are ids of candidates; `parameters` are those of `IRKR`."""
         model = IRKR(start=self._columns_of(start), random_state=self._seed, **parameters)
         columns = None if among is None else np.unique(self._columns_of(among))
-        return model.fit_table(self._table, self._labels, self._people, columns)
+        return model.fit_table(self._table, self.labels, self.people, columns)
 
     def _columns_of(self, ids: ArrayLike) -> Ints:
         return np.searchsorted(self._ids, np.asarray(ids, dtype=np.int32))
@@ -98,7 +119,10 @@ class TrainingSample:
     def regressor(
         self, model: IRKR, fit: LassoMLKR | None = None, *, prior_weights: bool = True
     ) -> Regressor:
-        """Export the model, or one of its rounds, without the features that the Lasso removed."""
+        """Export the model, without the features that the Lasso removed.
+
+        `fit` may be one of its rounds, if nobody was held out of those.
+        """
         fit = fit or model.estimator_
         used = np.flatnonzero(fit.components_.any(axis=0)) if fit.components_.any() else [0]
         return Regressor(
@@ -107,8 +131,8 @@ class TrainingSample:
             scale=fit.scale_[used],
             projection=fit.components_[:, used],
             references=fit.references_,
-            labels=self._labels,
-            weights=self._weights if prior_weights else np.ones(len(self._labels)),
+            labels=self.labels,
+            weights=self.weights if prior_weights else np.ones(len(self.labels)),
         )
 
 
@@ -151,9 +175,9 @@ def predict(
     rows = np.arange(len(descriptors)) if rows is None else rows
     ids = np.unique(np.concatenate([regressor.features for regressor in regressors]))
     predictions = np.empty((len(rows), len(regressors)), np.float32)
-    for first in range(0, len(rows), _CHUNK):
-        chunk = slice(first, first + _CHUNK)
-        features = compute_features(np.asarray(descriptors[rows[chunk]], np.float32), ids, encoder)
+    for number, values in enumerate(in_chunks(descriptors, rows)):
+        chunk = slice(number * _CHUNK, (number + 1) * _CHUNK)
+        features = compute_features(values, ids, encoder)
         for column, model in enumerate(regressors):
             points = project(model, features[:, np.searchsorted(ids, model.features)])
             predictions[chunk, column] = kernel_regression(

@@ -105,6 +105,25 @@ def r_auc(truth: ArrayLike, prediction: ArrayLike) -> float:
     return _ratio(gaps @ (wins / (above * (len(truth) - above))), gaps.sum())
 
 
+def f1(coded: Floats, read: Floats) -> float:
+    """Of two boolean vectors. NaN if nothing is coded: then there is nothing to find."""
+    return (
+        _ratio(2 * float(np.sum(coded & read)), coded.sum() + read.sum())
+        if coded.any()
+        else math.nan
+    )
+
+
+def facs_agreement(coded: Floats, read: Floats) -> float:
+    """Of two boolean tables (frames, AUs): the FACS manual's index, averaged over the frames.
+
+    It is twice the AUs that both list over all that either lists. Frames with none do not count.
+    """
+    listed = coded.sum(axis=1) + read.sum(axis=1)
+    shares = 2 * (coded & read).sum(axis=1)[listed > 0] / listed[listed > 0]
+    return _ratio(shares.sum(), len(shares))
+
+
 def recalls(truth: Ints, chosen: Ints, n_classes: int) -> Floats:
     """Each class's recall, and last their mean: the balanced accuracy. NaN for an absent class."""
     counts = np.ma.masked_equal(np.bincount(truth, minlength=n_classes), 0)
