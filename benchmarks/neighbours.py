@@ -9,8 +9,11 @@ import json
 import resource
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import cache, partial
+from multiprocessing import get_context
 
 import cv2
 import numpy as np
@@ -159,10 +162,12 @@ async def idle(service, outcomes, small):
 async def _beside(neighbour, service, clip, small):
     outcomes, memory_mb = Counter(), []
     n_frames, n_streams = 10 if small else 10 * FPS, int(service.ready_workers())
-    async with _tasks([_watch_memory(service, memory_mb)]), neighbour(service, outcomes, small):
-        streams = await asyncio.gather(
-            *(play(service, clip, n_frames, fps=FPS) for _ in range(n_streams))
-        )
+    # In a process of their own, the live clients wait only for the service.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(int).result()
+        playing = partial(_play_live, replace(service, process=None), clip, n_frames, n_streams)
+        async with _tasks([_watch_memory(service, memory_mb)]), neighbour(service, outcomes, small):
+            streams = await asyncio.wrap_future(pool.submit(playing))
     kinds = Counter(reply["type"] for replies in streams for reply in replies)
     require(not kinds["error"], f"the live streams had errors: {kinds}")
     require(max(memory_mb) < _MOST_MB, f"the service took {max(memory_mb):.0f} MB")
@@ -171,6 +176,14 @@ async def _beside(neighbour, service, clip, small):
         f"round trip p50 {p50:.1f} ms, p99 {p99:.1f} ms, {kinds['result']} of {kinds.total()} "
         f"analysed; peak memory {max(memory_mb):.0f} MB; the neighbour: {dict(outcomes)}"
     )
+
+
+def _play_live(service, clip, n_frames, n_streams):
+    async def play_all():
+        streams = (play(service, clip, n_frames, fps=FPS) for _ in range(n_streams))
+        return await asyncio.gather(*streams)
+
+    return asyncio.run(play_all())
 
 
 def _waits_ms(replies):

@@ -14,6 +14,7 @@ from risorius.server.metrics import Metrics
 from risorius.server.stream.closing import close_with
 
 _READ_AHEAD_BYTES = _BYTES_AT_A_GO = 2**17
+_BULK_BYTES = 2**20
 _SMALLEST_SLICE_BYTES, _LARGEST_SLICE_BYTES = 2**10, 2**15
 _SLOW_SLICE_S = 0.001
 _MOST_UNSENT_BYTES = 16 * 2**20
@@ -26,12 +27,17 @@ class Connection(asyncio.Protocol, asyncio.Transport):
     """The protocol of the real transport, and the transport of the web server's protocol."""
 
     def __init__(
-        self, account: Account, metrics: Metrics, on_lost: Callable[["Connection"], None]
+        self,
+        account: Account,
+        bulk_queue: asyncio.Lock,
+        metrics: Metrics,
+        on_lost: Callable[["Connection"], None],
     ) -> None:
         super().__init__()
         self.send: Send | None = None  # The WebSocket's, once this is one.
-        self.n_unfinished_bytes = 0  # Of the message that is arriving.
+        self.n_unfinished_bytes = 0  # Of the message or request that is arriving.
         self._account, self._metrics, self._on_lost = account, metrics, on_lost
+        self._bulk_queue = bulk_queue
         self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport | None = None
         self._unread: deque[bytes | memoryview] = deque()
@@ -122,12 +128,25 @@ class Connection(asyncio.Protocol, asyncio.Transport):
             else:
                 self._protocol.data_received(self._take(self._n_unread_bytes))
             if self._n_taken_bytes >= _BYTES_AT_A_GO and not self._later:
-                self._later = self._loop.call_soon(self._go_on)  # Other sockets get a turn.
+                self._give_way()
         # Reading a little ahead saves two system calls a message, and shows when a client leaves.
         pause = self._n_unread_bytes > _READ_AHEAD_BYTES
         if pause != self._socket_is_paused and self._transport and not self.is_closing():
             self._socket_is_paused = pause
             (self._transport.pause_reading if pause else self._transport.resume_reading)()
+
+    def _give_way(self) -> None:
+        """Large transfers go on one at a time, so that the loop turns quickly under any number."""
+
+        async def queue() -> None:
+            async with self._bulk_queue:
+                await asyncio.sleep(0)
+            self._go_on()
+
+        is_bulk = self.n_unfinished_bytes > _BULK_BYTES
+        self._later = (
+            self._loop.create_task(queue()) if is_bulk else self._loop.call_soon(self._go_on)
+        )
 
     def _pass_slice(self) -> None:
         """One read can hold 30,000 tiny messages; parsing them all would stall every stream."""
@@ -139,7 +158,6 @@ class Connection(asyncio.Protocol, asyncio.Transport):
                 self._later = self._loop.create_task(self._wait_for_room(needed))
                 return
         piece, began = self._take(self._slice_bytes), time.perf_counter()
-        self.n_unfinished_bytes += len(piece)
         self._protocol.data_received(piece)
         if time.perf_counter() - began >= _SLOW_SLICE_S:
             self._slice_bytes = _SMALLEST_SLICE_BYTES
@@ -155,6 +173,7 @@ class Connection(asyncio.Protocol, asyncio.Transport):
             data = data[:most_bytes]
         self._n_unread_bytes -= len(data)
         self._n_taken_bytes += len(data)
+        self.n_unfinished_bytes += len(data)
         return bytes(data)
 
     async def _wait_for_room(self, n_bytes: int) -> None:

@@ -30,6 +30,7 @@ class Gate:
         self._app, self._service = app, service
         self._connections: set[Connection] = set()
         self._idle_since: dict[Connection, float] = {}  # The longest idle comes first.
+        self._bulk_queue = asyncio.Lock()
         self._n_garbage_bytes = 0
         reserved = _RESERVED_FILES + _RESERVED_FILES_A_WORKER * service.settings.workers
         wanted = service.max_clients + _MOST_IDLE_CONNECTIONS
@@ -44,7 +45,8 @@ class Gate:
         """uvicorn's protocol factory. With no file to spare, the longest idle socket makes way."""
         if len(self._connections) >= self._max_connections and self._idle_since:
             self._drop(next(iter(self._idle_since)))
-        connection = Connection(self._service.budget.account(), self._service.metrics, self._forget)
+        account, metrics = self._service.budget.account(), self._service.metrics
+        connection = Connection(account, self._bulk_queue, metrics, self._forget)
         state = app_state | {_STATE_KEY: connection}
         connection.set_protocol(AutoHTTPProtocol(app_state=state, **arguments))  # type: ignore[call-arg]
         self._connections.add(connection)
@@ -61,6 +63,7 @@ class Gate:
             return message
 
         self._idle_since.pop(connection, None)
+        connection.n_unfinished_bytes = 0
         if scope["type"] == "websocket":
             connection.send = send
         try:
@@ -94,7 +97,7 @@ class Gate:
 
     def _free_parser(self, connection: Connection) -> None:
         """It is in a reference cycle, so half a picture would wait for a full collection."""
-        self._n_garbage_bytes += connection.n_unfinished_bytes
+        self._n_garbage_bytes += connection.n_unfinished_bytes if connection.send else 0
         if self._n_garbage_bytes > _MOST_GARBAGE_BYTES:
             self._n_garbage_bytes = 0
             asyncio.get_running_loop().call_later(0.002, gc.collect)  # Once its tasks have ended.
