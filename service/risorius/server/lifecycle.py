@@ -10,6 +10,8 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import anyio
+
 from risorius.errors import RisoriusError
 from risorius.server.logs import configure_logs, log
 from risorius.server.settings import Settings
@@ -95,6 +97,7 @@ def _event_on_signals() -> asyncio.Event:
 
 async def _work(service: Service, url: str) -> None:
     load = await service.warm_up()
+    await anyio.sleep(0)  # Its first use imports much, which would hold up the streams.
     gc.freeze()  # What exists by now stays, so later collections need not walk it.
     log("ready", url=url, workers=service.settings.workers, model=service.model["id"])
     await service.supervise(load)

@@ -35,6 +35,7 @@ class Connection(asyncio.Protocol, asyncio.Transport):
     ) -> None:
         super().__init__()
         self.send: Send | None = None  # The WebSocket's, once this is one.
+        self.n_calls = 0  # Of the app. A request may begin while the last one is tidying up.
         self.n_unfinished_bytes = 0  # Of the message or request that is arriving.
         self._account, self._metrics, self._on_lost = account, metrics, on_lost
         self._bulk_queue = bulk_queue

@@ -63,16 +63,18 @@ class Gate:
             return message
 
         self._idle_since.pop(connection, None)
+        connection.n_calls += 1
         connection.n_unfinished_bytes = 0
         if scope["type"] == "websocket":
             connection.send = send
         try:
             await self._app(scope, receive_message if connection.send else receive, send)
         finally:
-            if connection in self._connections:
-                self._idle_since[connection] = time.monotonic()
-            else:
+            connection.n_calls -= 1
+            if connection not in self._connections:
                 self._free_parser(connection)
+            elif not connection.n_calls:
+                self._idle_since[connection] = time.monotonic()
 
     async def close_idle(self) -> None:
         """uvicorn waits for ever on a request that never begins, or whose headers never end."""

@@ -109,7 +109,8 @@ class Session:
                 helpers = [
                     *map(asyncio.create_task, (self._read(), self._watch(deadline, limit_s)))
                 ]
-                await self._answer()
+                # As a task, it is not resumed through every layer of the framework for each frame.
+                await asyncio.create_task(self._answer())
         except TimeoutError:
             raise IdleTimeout(f"the client neither sent nor read for {limit_s:g} s") from None
         finally:
