@@ -1,7 +1,7 @@
 """Finding faces in one picture: the detectors propose, the mesh confirms."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 import cv2
@@ -51,16 +51,19 @@ class FaceFinder:
         return found
 
     def search(
-        self, image: Image, chosen: Iterable[views.View], known: Sequence[Face] = ()
+        self, image: Image, chosen: Iterable[views.View], known: Sequence[Face] = (), is_hasty: Callable[[], bool] = lambda: False,
     ) -> Iterator[Face]:
-        """The faces in these views beside the `known` ones, numbered on from them."""
+        """The faces in these views beside the `known` ones, numbered on from them.
+
+        While `is_hasty`, a detection in which the mesh sees nothing is not tried other ways up.
+        """
         faces = list(known)
         for view in chosen:
             detector = self._short_range if view.short_range else self._full_range
             for detection in detector(image, view.square, eager=not view.plain):
                 if any(_is_part_of(detection.box, other) for other in faces):
                     continue
-                face = self._confirm(image, detection, view)
+                face = self._confirm(image, detection, view, hasty=is_hasty())
                 if face and not is_duplicate(face, faces):
                     face.id = len(faces)
                     faces.append(face)
@@ -74,13 +77,13 @@ class FaceFinder:
         """As `follow`, for a fit that may be loose or the wrong way up."""
         return self._right_way_up(image, self.follow(image, face), face.square)
 
-    def _confirm(self, image: Image, detection: Detection, view: views.View) -> Face | None:
+    def _confirm(self, image: Image, detection: Detection, view: views.View, *, hasty: bool) -> Face | None:
         face = self._landmarks(image, detection.square, 0)
         well_framed = view == views.near(size_of(image))
         if face and not (well_framed and face.presence > SURE_PRESENCE):
             face = self.follow(image, face)
         # Only the short-range detector fires on faces that are upside down.
-        if face or view.short_range:
+        if face or (view.short_range and not hasty):
             face = self._right_way_up(image, face, detection.square)
         if face and _leans(face):
             face = self._as_if_upright(image, face)
@@ -93,7 +96,7 @@ class FaceFinder:
             return face
         best = face
         to_beat = max(_MIN_SOUGHT_PRESENCE, face.presence + _BETTER_TURNED if face else 0)
-        for turn in (2,) if face and not _leans(face) else (2, 1, -1):
+        for turn in (2, 1, -1) if face and _leans(face) else (2,):
             turned = self._detect_in(
                 image, square._replace(angle=square.angle + turn * math.pi / 2)
             )

@@ -14,7 +14,7 @@ _ALERT_S, _ALERT_FRAMES = 0.1, 2  # Between looks, while another face is new or 
 _NEW_S = 2.0
 _MOVING_SIDES = 0.05
 _OTHERS_AT_PACE = 4  # More of them slow the pace in proportion.
-_SOONEST_S, _LATEST_S = 0.25, 2.0  # Otherwise the wait doubles while the room stirs.
+_SOONEST_S, _LATEST_S = 0.25, 3.0  # Otherwise the wait doubles while the room stirs.
 _FRAMES = 4
 _UNPROMPTED_S = 10.0
 

@@ -18,7 +18,7 @@ _EVERY_S = 0.25
 _EVERY_FRAMES = 8
 _SWEEP_EVERY_S = 2.0  # At most, however many cuts there are.
 _STEPS_A_ROUND = 8  # Between sweeps, each search takes this share of the tiles in turn.
-_RIVAL_SIZE = 0.4  # Once every seat is taken, faces are looked for down to this share of theirs.
+_RIVAL_SIZE = 0.5  # Once every seat is taken, faces are looked for down to this share of theirs.
 
 
 class Canvas:
@@ -49,19 +49,17 @@ class Search:
     def is_done(self) -> bool:
         return len(self.found) >= self._wanted
 
-    def look(self, chosen: list[views.View], *, closely: bool = False) -> None:
+    def look(self, chosen: list[views.View], *, closely: bool = False, hasty: bool = False) -> None:
         """Views of the frame or, `closely`, of its source. Once done, only clear faces count."""
         if not chosen:
             return
-        canvas, least = self.canvas, _MIN_RIVAL_PRESENCE if self.is_done else 0.0
-        image, zoom = (canvas.full, canvas.zoom) if closely else (canvas.image, 1)
+        image, zoom = (self.canvas.full, self.canvas.zoom) if closely else (self.canvas.image, 1)
         known = self.faces if zoom == 1 else [rescaled(face, zoom) for face in self.faces]
-        room = max(_MAX_IN_VIEW - len(known), 0)
-        for face in islice(self._finder.search(image, chosen, known), room):
-            if face.presence > least:
+        found = self._finder.search(image, chosen, known, lambda: hasty or self.is_done)
+        for face in islice(found, max(_MAX_IN_VIEW - len(known), 0)):
+            if not self.is_done or face.presence > _MIN_RIVAL_PRESENCE:
                 self.found.append(Sighting(image, face, zoom))
                 self.faces.append(self.found[-1].face)
-            least = _MIN_RIVAL_PRESENCE if self.is_done else 0.0
 
     def has_upright_face(self) -> bool:
         return any(math.cos(face.square.angle) > 0.7 for face in self.faces)
@@ -92,10 +90,10 @@ class Schedule:
         is_due = (
             timestamp - self._searched_at >= _EVERY_S or self._frames_unsearched >= _EVERY_FRAMES
         )
-        if is_due or hard or empty:
-            search.look([views.near(size)])
         if not is_due and not hard:
+            search.look([views.near(size)] if empty else [], hasty=True)
             return
+        search.look([views.near(size)])
         if search.is_done:  # Whoever else is there should be known of.
             search.look(views.down_to(size, _rival_side(search.faces))[1:])
         else:
@@ -114,8 +112,8 @@ class Schedule:
     def look_around(self, search: Search, seated: list[Face], *, any_size: bool) -> None:
         """For faces beside those that fill the seats."""
         canvas, least = search.canvas, 0.0 if any_size else _rival_side(seated)
-        search.look(views.down_to(canvas.size, least))
-        tiles = views.tiles(canvas.full_size, least * canvas.zoom)
+        search.look(views.down_to(canvas.size, least)[-1:])
+        tiles = views.tiles(canvas.full_size) if any_size else _rival_tiles(search)
         self._turn += 1
         search.look(self._share(tiles, len(tiles)), closely=True)
 
@@ -123,8 +121,8 @@ class Schedule:
         is_first = self._swept_at == -math.inf
         self._sweep_is_due, self._swept_at = False, timestamp
         canvas = search.canvas
-        least = _rival_side(search.faces) * canvas.zoom if search.is_done else 0.0
-        search.look(views.tiles(canvas.full_size, least), closely=True)
+        tiles = _rival_tiles(search) if search.is_done else views.tiles(canvas.full_size)
+        search.look(tiles, closely=True)
         if not search.is_done:
             search.look(views.turned(canvas.size))
         if is_first and not search.is_done and not search.has_upright_face():
@@ -145,3 +143,11 @@ class Schedule:
 
 def _rival_side(faces: list[Face]) -> float:
     return _RIVAL_SIZE * max(face.box.side for face in faces)
+
+
+def _rival_tiles(search: Search) -> list[views.View]:
+    """Someone who is alone and near the camera is not worth the cost."""
+    canvas, faces = search.canvas, search.faces
+    if len(faces) == 1 and views.is_near(canvas.size, faces[0].box.side):
+        return []
+    return views.tiles(canvas.full_size, _rival_side(faces) * canvas.zoom)

@@ -12,6 +12,7 @@ import numpy as np
 
 from risorius.arrays import Floats, Image
 from risorius.faces.face import Face
+from risorius.faces.finder import SURE_PRESENCE
 from risorius.faces.likeness import look_of, unlikeness
 from risorius.faces.liveness import Liveness
 from risorius.faces.scene import Scene
@@ -30,8 +31,8 @@ _SAME_AT_ONCE = 0.10
 _SAME_LATER = 0.15
 _AT_ONCE_S, _LATER_S = 0.05, 0.2  # A smile can break out within the second of these.
 # Up to each unlikeness, the resemblance of traits that shows one person at any time and place.
-_RECOGNISED = ((_SURELY_SAME, 0.45), (_SAME_LATER, 0.68), (math.inf, 0.78))
-_STRANGER = 0.45
+_STRANGER, _FAMILIAR = 0.45, 0.68
+_RECOGNISED = ((_SURELY_SAME, _STRANGER), (_SAME_LATER, _FAMILIAR), (math.inf, 0.78))
 
 _SIDES_A_SECOND = 3.0  # How fast a face may travel while it is out of sight.
 _ALBUM_EVERY_S = 0.25
@@ -100,21 +101,19 @@ class Track:
         return unlikeness(self.look, sighting.look, _SAME_AT_ONCE)
 
     def goes_on_as(self, sighting: Sighting, timestamp: float) -> bool:
-        limit = self._limit(sighting, timestamp)
-        return unlikeness(self.look, sighting.look, limit) < limit
+        return self._fits(unlikeness(self.look, sighting.look, _SURELY_SAME), sighting, timestamp)
 
     def mismatch(self, sighting: Sighting, timestamp: float) -> float | None:
         """None unless this may be the same face; then lower for a likelier one."""
         resemblance = self._resemblance(sighting)
         is_recent = timestamp - self.seen_at <= RECENT_S
-        if resemblance is not None and resemblance < _STRANGER and not is_recent:
+        is_strange = resemblance is not None and resemblance < _STRANGER
+        if is_strange and not is_recent:
             return None
         unlike = self._unlike(sighting)
-        limit = self._limit(sighting, timestamp)
-        if resemblance is not None and resemblance < _STRANGER:
-            fits = unlike < min(limit, _SAME_AT_ONCE)
-        else:
-            fits = is_recent and (unlike < limit or self.goes_on_as(sighting, timestamp))
+        nearest = min(unlike, unlikeness(self.look, sighting.look, 0.0))
+        fits = is_recent and self._fits(nearest, sighting, timestamp)
+        fits &= nearest < _SAME_AT_ONCE or not is_strange
         if not fits and not _is_recognised(unlike, resemblance):
             return None
         # Place only decides between faces that look the same.
@@ -137,13 +136,20 @@ class Track:
     def _unlike(self, sighting: Sighting) -> float:
         return min(unlikeness(look, sighting.look, 0.0) for look in self._album)
 
-    def _limit(self, sighting: Sighting, timestamp: float) -> float:
-        """How unlike its earlier self this face may be, given where and when it is seen."""
+    def _fits(self, unlike: float, sighting: Sighting, timestamp: float) -> bool:
+        """Whether a face may be so unlike its earlier self, given where and when it is seen."""
         elapsed_s = timestamp - self.seen_at
+        if unlike < _SURELY_SAME:
+            return True
         if self.past_a_cut or self.sides_from(sighting) > 1 + _SIDES_A_SECOND * elapsed_s:
-            return _SURELY_SAME
+            return False
         lateness = min(max((elapsed_s - _AT_ONCE_S) / (_LATER_S - _AT_ONCE_S), 0), 1)
-        return _SAME_AT_ONCE + (_SAME_LATER - _SAME_AT_ONCE) * lateness
+        if unlike >= _SAME_AT_ONCE + (_SAME_LATER - _SAME_AT_ONCE) * lateness:
+            return False
+        # A clear face that has changed all over in an instant may be another, in the same light.
+        is_suspect = lateness < 0.5 and sighting.face.presence > SURE_PRESENCE
+        resemblance = self._resemblance(sighting) if is_suspect else None
+        return resemblance is None or resemblance >= _FAMILIAR
 
 
 def _is_recognised(unlike: float, resemblance: float | None) -> bool:

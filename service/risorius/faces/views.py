@@ -68,9 +68,13 @@ def turned_tiles(size: Size) -> list[View]:
     return [View(view.square._replace(angle=angle)) for angle in _TURNS for view in upright]
 
 
+def is_near(size: Size, side_px: float) -> bool:
+    return side_px >= _SHORT_REACH * max(size)
+
+
 def down_to(size: Size, min_side_px: float) -> list[View]:
     """The whole views that find upright faces of this size; `tiles` may be needed too."""
-    return [near(size)] if min_side_px >= _SHORT_REACH * max(size) else [near(size), far(size)]
+    return [near(size)] if is_near(size, min_side_px) else [near(size), far(size)]
 
 
 def around(crop: Square, size: Size) -> list[View]:

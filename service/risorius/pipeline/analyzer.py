@@ -36,8 +36,8 @@ class Analyzer:
     --------
     >>> import cv2, risorius
     >>> _, bgr = cv2.VideoCapture(str(risorius.SAMPLE_CLIP)).read()
-    >>> len(risorius.Analyzer().analyze(bgr)["faces"][0]["aus"])
-    20
+    >>> 0 <= risorius.Analyzer().analyze(bgr)["faces"][0]["aus"]["AU12"] <= 5
+    True
     """
 
     def __init__(

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from risorius.errors import BadBaseline
 from risorius.options import PLACES, FaceChoice
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.front_end import Observation, Picture
+from risorius.pipeline.front_end import Observation, Picture, SeenFace
 from risorius.pipeline.marking import ClaimedRest
 from risorius.pipeline.model import Model
 from risorius.pipeline.stream import Stream
 
 _GLIMPSE = 0.2  # Whoever is in a smaller share of the frames than this only passed by.
+_BACKGROUND = 0.3  # Nor is a face the sitter's if it has less than this share of the largest's size.
 
 
 def resting_baseline(
@@ -29,7 +30,7 @@ def resting_baseline(
         chosen = None if choice is None else seen.choose(choice)
         if timestamp is not None and chosen is not None:
             choice = chosen  # In a clip, a place means whoever is there first.
-        faces = [face for face in seen.faces if choice is None or face.id == chosen]
+        faces = _sitters(seen) if choice is None else [f for f in seen.faces if f.id == chosen]
         if timestamp is None and len(faces) > 1:
             raise _several(len(faces))
         for face in faces:
@@ -48,6 +49,11 @@ def resting_baseline(
     if baseline is None:
         raise BadBaseline(rests[people[0]].refusal())
     return baseline
+
+
+def _sitters(seen: Observation) -> list[SeenFace]:
+    largest = max((face.box[3] for face in seen.faces), default=0)
+    return [face for face in seen.faces if face.box[3] >= _BACKGROUND * largest]
 
 
 def _photo(stream: Stream, picture: Picture) -> Observation:
