@@ -51,7 +51,11 @@ class FaceFinder:
         return found
 
     def search(
-        self, image: Image, chosen: Iterable[views.View], known: Sequence[Face] = (), is_hasty: Callable[[], bool] = lambda: False,
+        self,
+        image: Image,
+        chosen: Iterable[views.View],
+        known: Sequence[Face] = (),
+        is_hasty: Callable[[], bool] = lambda: False,
     ) -> Iterator[Face]:
         """The faces in these views beside the `known` ones, numbered on from them.
 
@@ -77,7 +81,9 @@ class FaceFinder:
         """As `follow`, for a fit that may be loose or the wrong way up."""
         return self._right_way_up(image, self.follow(image, face), face.square)
 
-    def _confirm(self, image: Image, detection: Detection, view: views.View, *, hasty: bool) -> Face | None:
+    def _confirm(
+        self, image: Image, detection: Detection, view: views.View, *, hasty: bool
+    ) -> Face | None:
         face = self._landmarks(image, detection.square, 0)
         well_framed = view == views.near(size_of(image))
         if face and not (well_framed and face.presence > SURE_PRESENCE):

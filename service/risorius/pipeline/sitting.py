@@ -12,7 +12,9 @@ from risorius.pipeline.model import Model
 from risorius.pipeline.stream import Stream
 
 _GLIMPSE = 0.2  # Whoever is in a smaller share of the frames than this only passed by.
-_BACKGROUND = 0.3  # Nor is a face the sitter's if it has less than this share of the largest's size.
+_BACKGROUND = (
+    0.3  # Nor is a face the sitter's if it has less than this share of the largest's size.
+)
 
 
 def resting_baseline(
