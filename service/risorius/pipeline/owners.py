@@ -10,12 +10,9 @@ from risorius.features.descriptor import measures
 from risorius.options import MAX_FACES, FaceChoice
 from risorius.pipeline.baseline import Baseline
 from risorius.pipeline.front_end import Observation, SeenFace
-from risorius.pipeline.resemblance import traits_of
+from risorius.pipeline.resemblance import SURE, likely_limit, traits_of
 
-# Resemblances. Two people hardly ever reach the first. The second will do where no other face
-# comes near, since the user has said that the baseline's person is in this recording.
-_SURE, _LIKELY = 0.7, 0.55
-_LEAD = 0.15
+_LEAD = 0.15  # In resemblance, for one face to be clearly nearer than another.
 _LOOK_EVERY_S = 0.2, 5.0  # At a new face, and at one that has been there a while.
 
 
@@ -38,13 +35,15 @@ class _Impression:
         self._born_at, self._due = timestamp, -math.inf
         self._sum: Floats | float = 0.0
         self.traits: Floats = np.empty(0)
+        self.measures: Floats = np.empty(0)  # The latest.
 
     def see(self, face: SeenFace, timestamp: float) -> bool:
         if timestamp < self._due:
             return False
         soonest, latest = _LOOK_EVERY_S
         self._due = timestamp + min(max((timestamp - self._born_at) / 4, soonest), latest)
-        total = traits_of(measures(face.descriptor, face.landmarks)) * (0.1 if face.flags else 1)
+        self.measures = measures(face.descriptor, face.landmarks)
+        total = traits_of(self.measures) * (0.1 if face.flags else 1)
         self._sum = total = total + self._sum
         self.traits = total / np.linalg.norm(total)
         return True
@@ -119,11 +118,13 @@ class Owners:
             best = max(in_view, key=scores.__getitem__)
             if not entry.is_vouched:
                 outdone = {i for i in entry.owners if scores[i] < scores[best] - _LEAD}
-                entry.owners -= {i for i in outdone if i in in_view or scores[i] < _SURE}
-            is_anothers = scores[best] < min(best_of_face[best] - _LEAD, _SURE)
+                entry.owners -= {i for i in outdone if i in in_view or scores[i] < SURE}
+            is_anothers = scores[best] < min(best_of_face[best] - _LEAD, SURE)
             if is_anothers or not entry.owners.isdisjoint(in_view):
                 continue
             leads = all(scores[i] < scores[best] - _LEAD for i in ids if i != best)
             is_alone = leads and not (has_rivals or entry.owners or entry.is_vouched)
-            if scores[best] >= (_LIKELY if is_alone else _SURE):
+            # The user has said that this person is in the recording, so a lone face needs less.
+            pictures = entry.baseline.descriptor, self._impressions[best].measures
+            if scores[best] >= (likely_limit(*pictures) if is_alone else SURE):
                 entry.owners.add(best)
