@@ -39,7 +39,7 @@ async def scans(service, outcomes, small):
 @asynccontextmanager
 async def abandoned(service, outcomes, small):
     """64 posts of a small PNG of 64 megapixels, whose sender leaves a moment later."""
-    picture, count = (_flat_png(4000), 16) if small else (_flat_png(8000), 64)
+    picture, count = (_flat_png(2500), 16) if small else (_flat_png(8000), 64)
     before = [metric(service, "errors_total", code="abandoned"), _http_results(service)]
 
     async def post_and_leave():
@@ -58,8 +58,10 @@ async def abandoned(service, outcomes, small):
 
 @asynccontextmanager
 async def photos(service, outcomes, small):
-    """Eight clients keep posting that PNG and a 12-megapixel JPEG, and wait for the answers."""
-    pictures = [_flat_png(3000)] if small else [_flat_png(8000), _photo(4000, 3000)] * 4
+    """Nine clients keep posting that PNG, and JPEGs with no face, and wait for the answers."""
+    pictures = [_photo(640, 480)]
+    if not small:
+        pictures = [_flat_png(8000), _photo(4000, 3000), _photo(1920, 1080)] * 3
     async with _tasks(_keep_posting(service, picture, outcomes) for picture in pictures):
         yield
         await until(lambda: outcomes)

@@ -27,9 +27,8 @@ def serve(*flags):
 def test_listens_on_loopback_and_keeps_the_pipeline_out_of_the_parent(server):
     assert server.url.startswith("http://127.0.0.1:")
     if psutil.LINUX:
-        loaded = [
-            " ".join(m.path for m in p.memory_maps()) for p in (server.parent, *server.workers)
-        ]
+        first = min(server.workers, key=psutil.Process.create_time)
+        loaded = [" ".join(m.path for m in p.memory_maps()) for p in (server.parent, first)]
         assert [("cv2" in paths, "llvmlite" in paths) for paths in loaded] == [(0, 0), (1, 1)]
 
 

@@ -111,7 +111,7 @@ async def analyze(request: Request) -> Response:
             if baseline is not None and photo is not None:
                 raise BadBaseline("send a baseline or a resting_photo, not both")
             job = jobs.Analyze(fields["image"], options, time.perf_counter(), baseline, photo, face)
-            result = await service.stills.run(job, request.is_disconnected, options["max_faces"])
+            result = await service.stills.run(job, request.is_disconnected)
         except RisoriusError:
             service.metrics.count_frame("http", "error")
             raise

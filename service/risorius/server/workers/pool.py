@@ -17,8 +17,8 @@ from risorius.server.budget import Account, Budget
 from risorius.server.errors import NotReady, OutputForbidden, OverCapacity
 from risorius.server.metrics import Metrics
 from risorius.server.settings import Settings
-from risorius.server.workers.heavy import HeavyLane
 from risorius.server.workers.jobs import Load
+from risorius.server.workers.lane import SlowLane
 from risorius.server.workers.seat import Seat
 from risorius.server.workers.slot import Worker
 from risorius.server.workers.stills import Stills
@@ -28,7 +28,7 @@ AnyOptions = TypeVar("AnyOptions", bound=Options)
 VERSION = version("risorius")
 _AFFECT_OUTPUTS = frozenset({"affect", "expression"})
 _CLIENTS_PER_WORKER = 32
-_WORKERS_PER_SPARE = 4
+_WORKERS_PER_SPARE = 2
 _BUFFERED_BYTES_PER_WORKER = 128 * 2**20
 _BUFFERED_SHARE_OF_MEMORY = 1 / 8
 
@@ -52,8 +52,8 @@ class Service:
         self.budget = Budget(_buffered_bytes(settings), self.max_clients + self._max_streams)
         n_spares = math.ceil(settings.workers / _WORKERS_PER_SPARE)
         self._spares = [Worker(settings, self.metrics) for _ in range(n_spares)]
-        self._lane = HeavyLane(self._workers, self._spares, self.budget.limit_bytes)
-        self.stills = Stills(self._workers, self._lane, settings.max_pixels)
+        self._lane = SlowLane(self._workers, self._spares, self.budget.limit_bytes)
+        self.stills = Stills(self._lane, settings.max_pixels)
         self._forbidden = _AFFECT_OUTPUTS if settings.forbid_affect else frozenset()
         self._model: ModelInfo | None = None
         self._stream_ids = itertools.count()
@@ -134,7 +134,7 @@ class Service:
         if self.n_streams >= self._max_streams:
             raise OverCapacity(f"the service has its limit of {self._max_streams} streams")
         ready = (worker for worker in self._workers if worker.is_ready)
-        worker = min(ready, key=lambda w: (len(w.streams), w.heavy_bytes))
+        worker = min(ready, key=lambda w: (len(w.streams), w.n_stills))
         return Seat(next(self._stream_ids), worker, self._spares, self._lane)
 
     @contextmanager

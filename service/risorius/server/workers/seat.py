@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from risorius.server.workers.heavy import HeavyLane
 from risorius.server.workers.jobs import Open, WorkerJob
+from risorius.server.workers.lane import SlowLane
 from risorius.server.workers.slot import Worker
 from risorius.server.workers.turns import Share
 from risorius.server.workers.weighing import HEAVY_FRAME_S, Weight
@@ -16,7 +16,7 @@ class Seat:
     """A turn lasts from `take_turn` or the first job until `end_turn`."""
 
     def __init__(
-        self, stream_id: int, worker: Worker, spares: Sequence[Worker], lane: HeavyLane
+        self, stream_id: int, worker: Worker, spares: Sequence[Worker], lane: SlowLane
     ) -> None:
         self.stream_id = stream_id
         self._worker, self._spares, self._lane = worker, spares, lane

@@ -20,7 +20,7 @@ T = TypeVar("T")
 _START_TIMEOUT_S = 900  # A first start downloads the networks and compiles the kernels.
 _REPLACEMENT_TIMEOUT_S = 60
 _LONGEST_PAUSE_S = 30
-_STANDING_BY_S = 60
+_STANDING_BY_S = 300
 
 
 class Worker:

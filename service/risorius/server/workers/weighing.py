@@ -1,4 +1,4 @@
-"""Judging from its header whether a picture is too slow to share a worker with live streams."""
+"""Judging from its header what decoding a picture will take."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,6 @@ from risorius.errors import ClientError
 
 HEAVY_STILL_S = 0.02
 HEAVY_FRAME_S = 0.05  # Too slow to be video. A 4K JPEG is not.
-FACE_S = 0.002
 _PIPE_S_PER_BYTE = 1e-9
 _LARGE_BYTES = 2**20
 

@@ -1,4 +1,4 @@
-"""Pictures that would hold up a live stream go to a worker that has none."""
+"""Where work goes that would hold up a live stream."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from risorius.server.workers.slot import Worker
 
 
-class HeavyLane:
-    """In order of arrival, one to a worker, and only so much decoding at once.
+class SlowLane:
+    """The workers that have no live stream, and spares to make up for those that have.
 
-    Spares make up for workers that have live streams.
+    Heavy pictures enter in order of arrival, one to a worker, and only so many bytes at once.
     """
 
     def __init__(self, workers: Sequence[Worker], spares: Sequence[Worker], n_bytes: int) -> None:
@@ -20,7 +20,7 @@ class HeavyLane:
     async def enter(self, n_bytes: int, worker: Worker | None = None) -> Worker:
         """Wait for `worker`, or for any that suits. The caller must `leave` it."""
         async with self._queue:
-            while not (free := self._free(n_bytes, [worker] if worker else self._suitable())):
+            while not (free := self._free(n_bytes, [worker] if worker else self.workers())):
                 self._job_ended.clear()
                 await self._job_ended.wait()
         free.heavy_bytes = max(n_bytes, 1)
@@ -30,7 +30,7 @@ class HeavyLane:
         worker.heavy_bytes = 0
         self._job_ended.set()
 
-    def _suitable(self) -> list[Worker]:
+    def workers(self) -> list[Worker]:
         quiet = [worker for worker in self._workers if worker.is_ready and not worker.live_streams]
         quiet.sort(key=lambda worker: len(worker.streams))
         return [*quiet, *self._spares[len(quiet) :]]

@@ -1,4 +1,4 @@
-"""Heavy pictures beside a live stream. A stopped process stands for one that is long at work."""
+"""Slow work beside a live stream. A stopped process stands for one that is long at work."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +8,7 @@ import numpy as np
 from serving import ask, blank_png, clip_jpegs, process, wait_until
 
 
-def test_heavy_pictures_go_to_a_spare_and_a_live_stream_goes_on(start_server):
+def test_photos_and_heavy_frames_go_to_a_spare_and_a_live_stream_goes_on(start_server):
     server = start_server()
     (regular,) = server.workers
     face = cv2.imdecode(np.frombuffer(clip_jpegs()[0], np.uint8), cv2.IMREAD_GRAYSCALE)
@@ -29,13 +29,13 @@ def test_heavy_pictures_go_to_a_spare_and_a_live_stream_goes_on(start_server):
         try:
             still = pool.submit(server.http.post, "/v1/analyze", content=heavy)
             frame = pool.submit(ask, photos, heavy)
-            wait_until(lambda: server.metric("buffered_bytes") == 2 * len(heavy))
+            small = pool.submit(server.http.post, "/v1/analyze", content=blank_png())
+            wait_until(lambda: server.metric("buffered_bytes") == 2 * len(heavy) + len(blank_png()))
             assert process(live, clip_jpegs()[0], 0)["faces"]
-            assert server.http.post("/v1/analyze", content=blank_png()).status_code == 200
-            assert not still.done()
-            assert not frame.done()
+            assert not any(waiting.done() for waiting in (still, frame, small))
         finally:
             spare.resume()
         assert still.result().json()["faces"] == expected
+        assert small.result().json()["faces"] == []
         assert frame.result()["faces"][0]["id"] == 0
     wait_until(lambda: server.metric("active_streams") == server.metric("buffered_bytes") == 0)
