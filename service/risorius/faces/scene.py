@@ -1,5 +1,6 @@
 """A coarse grid of a picture's pixels, which shows cheaply whether and where it has changed."""
 
+import cv2
 import numpy as np
 
 from risorius.arrays import Image
@@ -29,12 +30,10 @@ class Scene:
         return bool(changed.any())
 
     def differs_inside(self, other: "Scene", box: Box, image: Image) -> bool:
-        return bool(self._changed(other)[_cells_in(box, image)].mean() > 0.5)
+        return bool(self._changed(other)[_cells_in(box, image)].any(axis=2).mean() > 0.5)
 
     def _changed(self, other: "Scene") -> Image:
-        changed: Image = (
-            np.abs(self._cells.astype(int) - other._cells).max(axis=2) > _CELL_DIFFERENCE
-        )
+        changed: Image = cv2.absdiff(self._cells, other._cells) > _CELL_DIFFERENCE
         return changed
 
 

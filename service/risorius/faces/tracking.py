@@ -91,7 +91,8 @@ class Tracker:
         if self._lost:
             self._reunite(known, timestamp)
         for track, sighting in known.items():
-            alone = not any(_overlap(sighting.face, other.face) for other in known.values())
+            beside = (other.face for other in known.values())
+            alone = len(known) == 1 or not any(_overlap(sighting.face, face) for face in beside)
             track.see(image, sighting, scene, timestamp, alone=alone)
         seating.update(self._in_view, self._lost, image, scene, timestamp)
         for track in seating.seated:

@@ -41,13 +41,13 @@ class FaceState:
             self.calibration.learn(face, timestamp)
         prediction = model.predictor(face.descriptor, self.calibration.correction)
         aus = self._steady("aus", prediction.values, timestamp)
-        yaw, pitch, roll = _plain(face.descriptor[POSE], 1)
-        roll = round(roll + face.further_roll_deg, 1)
+        yaw, pitch, roll = face.descriptor[POSE].tolist()
+        roll += face.further_roll_deg
         result: FaceResult = {
             "id": face.id,
             "box": face.box,
             "confidence": face.confidence,
-            "pose": {"yaw": yaw, "pitch": pitch, "roll": roll},
+            "pose": {"yaw": round(yaw, 1), "pitch": round(pitch, 1), "roll": round(roll, 1)},
             "aus": dict(zip(model.targets, _plain(aus, 3), strict=True)),
             "calibrated": self.calibration.baseline is not None,
             "flags": face.flags + model_flags(prediction, model.flags_at),
