@@ -110,3 +110,14 @@ def test_a_lone_face_in_a_still_room_needs_next_to_no_detector(analyzer, monkeyp
     for number in range(1, 100):
         stream.process(render("rest"), number / 15)
     assert len(calls) <= 3
+
+
+def test_a_live_stream_spreads_its_first_search_over_frames(analyzer, monkeypatch):
+    calls, detect = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *a, **k: calls.append(1) or detect(*a, **k))
+    stream, picture = analyzer.stream(live=True), wide(1920, 1080, (1700, 900))
+    for number in range(4):
+        calls.clear()
+        faces = stream.process(picture, number / 30)["faces"]
+        assert len(calls) <= 10
+    assert len(faces) == 1

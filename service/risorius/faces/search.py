@@ -18,6 +18,7 @@ _EVERY_S = 0.25
 _EVERY_FRAMES = 8
 _SWEEP_EVERY_S = 2.0  # At most, however many cuts there are.
 _STEPS_A_ROUND = 8  # Between sweeps, each search takes this share of the tiles in turn.
+_LIVE_VIEWS = 6
 _RIVAL_SIZE = 0.5  # Once every seat is taken, faces are looked for down to this share of theirs.
 
 
@@ -66,9 +67,14 @@ class Search:
 
 
 class Schedule:
-    """Spreads the dear views over frames. A sweep, at the start and after a cut, takes them all."""
+    """Spreads the dear views over frames. A sweep, at the start and after a cut, takes them all.
 
-    def __init__(self) -> None:
+    It does so at once or, if `live`, a few in each frame.
+    """
+
+    def __init__(self, *, live: bool) -> None:
+        self._live = live
+        self._backlog: list[views.View] = []
         self._searched_at = self._swept_at = -math.inf
         self._frames_unsearched = 0
         self._sweep_is_due = True
@@ -92,6 +98,7 @@ class Schedule:
         )
         if not is_due and not hard:
             search.look([views.near(size)] if empty else [], hasty=True)
+            self._catch_up(search)
             return
         search.look([views.near(size)])
         if search.is_done:  # Whoever else is there should be known of.
@@ -106,8 +113,9 @@ class Schedule:
             self._searched_at, self._frames_unsearched = timestamp, 0
             if self._sweep_is_due:
                 self._sweep(search, timestamp)
-            elif not search.is_done:
+            elif not search.is_done and not self._backlog:
                 self._take_turn(search)
+        self._catch_up(search)
 
     def look_around(self, search: Search, seated: list[Face], *, any_size: bool) -> None:
         """For faces beside those that fill the seats."""
@@ -121,12 +129,21 @@ class Schedule:
         is_first = self._swept_at == -math.inf
         self._sweep_is_due, self._swept_at = False, timestamp
         canvas = search.canvas
+        if self._live:
+            self._backlog = views.tiles(canvas.full_size) + views.turned(canvas.full_size)
+            return
         tiles = _rival_tiles(search) if search.is_done else views.tiles(canvas.full_size)
         search.look(tiles, closely=True)
         if not search.is_done:
             search.look(views.turned(canvas.size))
         if is_first and not search.is_done and not search.has_upright_face():
             search.look(views.turned_tiles(canvas.full_size), closely=True)
+
+    def _catch_up(self, search: Search) -> None:
+        if search.is_done:
+            self._backlog = []
+        search.look(self._backlog[:_LIVE_VIEWS], closely=True)
+        del self._backlog[:_LIVE_VIEWS]
 
     def _take_turn(self, search: Search) -> None:
         size = search.canvas.full_size

@@ -33,6 +33,8 @@ class Tracker:
         max_faces: int = 1,
         first_id: int = 0,
         traits: Traits | None = None,
+        *,
+        live: bool = False,
     ) -> None:
         self.remembered: frozenset[int] = frozenset()  # The ids that are in view or may come back.
         self.wanted: list[Floats] = []  # Traits of people who come first when seats are short.
@@ -40,7 +42,7 @@ class Tracker:
         self._max_faces = max_faces
         self._traits = traits
         self._seating = Seating(max_faces, first_id)
-        self._schedule = Schedule()
+        self._schedule = Schedule(live=live)
         self._lookout = Lookout()
         self._in_view: list[Track] = []
         self._lost: list[Track] = []

@@ -67,18 +67,20 @@ class Analyzer:
         *,
         baseline: Baseline | None = None,
         baseline_face: FaceChoice | None = None,
+        live: bool = False,
         **options: Any,
     ) -> Stream:
         """Start a tracked sequence. `options` are the fields of `Options`.
 
         `baseline` goes to the face that resembles it, unless `baseline_face` chooses one.
+        If `live`, the search for small faces is spread over frames, so that none takes long.
         """
         chosen = Options.parse(options)
         if missing := [output for output in chosen.outputs if output not in self.outputs]:
             raise BadOption(
                 f"this model cannot give {', '.join(missing)}; it gives {', '.join(self.outputs)}"
             )
-        stream = Stream(self._finder, self._model, chosen, self._max_pixels)
+        stream = Stream(self._finder, self._model, chosen, self._max_pixels, live=live)
         if baseline is not None:
             stream.set_baseline(baseline, baseline_face)
         elif baseline_face is not None:

@@ -20,7 +20,10 @@ from risorius.results import FaceResult, Notice, Result
 class Stream:
     """Made by `Analyzer.stream`. It stays usable after a `ClientError`."""
 
-    def __init__(self, finder: FaceFinder, model: Model, options: Options, max_pixels: int) -> None:
+    def __init__(
+        self, finder: FaceFinder, model: Model, options: Options, max_pixels: int, *, live: bool
+    ) -> None:
+        self._live = live
         self.options = options
         self._finder = finder
         self._model = model
@@ -31,7 +34,9 @@ class Stream:
 
     def reset(self, first_face_id: int = 0) -> None:
         """Forget faces, baselines and the last timestamp. Frame numbers go on."""
-        self._tracker = Tracker(self._finder, self.options.max_faces, first_face_id, traits_in)
+        self._tracker = Tracker(
+            self._finder, self.options.max_faces, first_face_id, traits_in, live=self._live
+        )
         self._states: dict[int, FaceState] = {}
         self._owners = Owners()
         self._audience = Audience(self.options.max_faces)
