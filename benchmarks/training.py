@@ -1,7 +1,8 @@
 """Training speed: the gradient against metric-learn's, and a job the size of the paper's on DISFA.
 
 python -m benchmarks.training gradient      # needs metric-learn
-python -m benchmarks.training disfa         # about 2 GB of temporary disk
+python -m benchmarks.training disfa         # about 5 GB of temporary disk
+python -m benchmarks.training overfitting   # IRKR on problems full of noise features
 """
 
 import argparse
@@ -10,12 +11,15 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn import datasets
 
 from risorius import SAMPLE_CLIP
 from risorius.features import DESCRIPTOR_SIZE
+from risorius_training import IRKR
 from risorius_training.aus.fitting import Trainer, Variant
 from risorius_training.aus.presets import PAPER
 from risorius_training.aus.published import DISFA_AUS
@@ -115,14 +119,40 @@ def disfa(n_targets, workers):
     return wall_s <= allowed_s and peak_gb < TARGET_GB
 
 
+def overfitting(n_features=2000, n_new=1000):
+    problems = [
+        (partial(datasets.make_friedman1, n_features=n_features, noise=1), 2000),
+        (partial(datasets.make_friedman2, noise=100), 1000),
+        (partial(datasets.make_friedman3, noise=0.1), 1000),
+        (
+            partial(datasets.make_regression, n_features=n_features, n_informative=25, noise=30),
+            1000,
+        ),
+        (partial(datasets.make_sparse_uncorrelated, n_features=n_features), 400),
+    ]
+    losses = []
+    for make, n in problems:
+        X, y = make(n + n_new, random_state=0)
+        X = np.c_[X, np.random.default_rng(0).random((len(X), n_features - X.shape[1]))]
+        models = [IRKR(validation_fraction=share).fit(X[:n], y[:n]) for share in (0.25, None)]
+        ours, papers = (model.score(X[n:], y[n:]) for model in models)
+        losses.append(papers - ours)
+        print(
+            f"{make.func.__name__}, {n} rows: R2 {ours:.3f} with {len(models[0].selected_)} "
+            f"features; by the paper's rule {papers:.3f} with {len(models[1].selected_)}"
+        )
+    return max(losses) < 0.01
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("job", choices=["gradient", "disfa"])
+    parser.add_argument("job", choices=["gradient", "disfa", "overfitting"])
     parser.add_argument("--aus", type=int, choices=range(1, 13), default=12)
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
-    met = gradient() if arguments.job == "gradient" else disfa(arguments.aus, arguments.workers)
-    sys.exit(not met)
+    jobs = {"gradient": gradient, "overfitting": overfitting}
+    jobs["disfa"] = partial(disfa, arguments.aus, arguments.workers)
+    sys.exit(not jobs[arguments.job]())
 
 
 if __name__ == "__main__":

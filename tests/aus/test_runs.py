@@ -9,6 +9,7 @@ from sklearn.metrics import root_mean_squared_error
 
 from random_encoders import random_encoder
 from risorius.features import DESCRIPTOR_SIZE, FRONT_END, HOG, HOG_IDS, N_MEASURES, PIXELS, encode
+from risorius.features.descriptor import resting_offset
 from risorius.pipeline.regression import Predictor
 from risorius_models.bundle import Bundle, Encoder, load_bundle
 from risorius_training.aus import runs
@@ -22,6 +23,7 @@ from risorius_training.corpora import CorpusError
 from risorius_training.corpora.corpus import UNGRADED
 from risorius_training.corpora.dataset import Dataset
 from risorius_training.corpora.identities import known_people
+from risorius_training.estimators import predict
 from risorius_training.evaluation.scores import score_matrix
 
 QUICK = Preset(features=("appearance",), alpha="auto", max_features=4, from_base=False)
@@ -205,6 +207,16 @@ def test_training_says_which_model_is_better(synthetic, base, tmp_path, settings
     after = report.data["scores"]["mean"]["icc"].value
     assert comparison["difference"]["mean"]["icc"].value == pytest.approx(after - before)
     assert advice in report.conclusion
+
+
+def test_a_fresh_fit_beside_a_base_also_reads_faces_calibrated_to_the_bases_rest(synthetic, base):
+    lab = relabelled(synthetic(dict.fromkeys(EIGHT, 2)), np.copy, "AU43")
+    base = replace(base, rest=base.rest + 20 * (np.arange(N_MEASURES) == HOG.start))
+    bundle = Trainer(lab, base, keep_base=True).bundle(ONE, {})
+    faces, labels = lab.descriptors[np.arange(320)], lab.corpus.labels[:, 0]
+    calibrated = faces + resting_offset(faces[labels == 0, :N_MEASURES].mean(axis=0), bundle.rest)
+    for seen in faces, calibrated:
+        assert np.abs(predict([bundle.regressors["AU43"]], seen)[:, 0] - labels).mean() < 0.4
 
 
 def test_a_fresh_fit_replaces_the_base_only_where_it_is_clearly_better(synthetic, base):

@@ -93,7 +93,7 @@ def test_zeros_and_ones_are_presence_unless_the_sheet_says_otherwise(load):
         [
             f"{BORIS},Start (s),Stop (s),Media file name",
             "one,0,S,AU4,B,STATE,0.100,0.250,D:/lab/v.avi",
-            "one,0,S,AU12D,None,STATE,0.200,0.500,D:/lab/v.avi",
+            "lower face,0,S,AU12D,None,STATE,0.200,0.500,D:/lab/v.avi",
         ],
         [
             *("Observation id|one", "", "Time offset (s)|0.0", ""),

@@ -54,5 +54,13 @@ def test_noisy_labels_do_not_spoil_a_model_that_is_right():
     assert np.mean(scores) > 0.99 and min(scores) > 0.96
 
 
+def test_a_movement_that_the_corpus_hardly_shows_does_not_become_a_false_alarm():
+    values = faces(0, 2000)
+    labels = (values[:, 0] + 0.5).clip(0)
+    values[:, 5] = 0.03 * labels  # A faint echo of the label, where other faces reach 4.
+    regressor = tuned(values + np.eye(10)[0] * faces(1, 2000) / 4, labels, people=100).regressor
+    assert read(regressor, np.array([[-1, 0, 0, 0, 0, 4, 0, 0, 0, 0]])) < 0.5
+
+
 def test_one_person_cannot_show_that_a_move_helps():
     assert tuned(faces(0), faces(0)[:, 1].clip(0), people=1).regressor is OLD

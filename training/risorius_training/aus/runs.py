@@ -114,7 +114,7 @@ def _prepare(source: CorpusSource, plan: TrainingPlan) -> tuple[Trainer, Folds |
     elif known:
         corpus = corpus.noting(
             f"{len(known)} people trained the base model, so they train here but are not scored: "
-            f"{some(known, 10)}."
+            f"{some(known, 10)}. If only their names are the same, add --keep-known-people."
         )
     seen = source.dataset(corpus)
     dataset = with_learnable_targets(seen)
@@ -174,7 +174,8 @@ def _without(
             "flatter it; if only their names are the same, add --keep-known-people"
         )
     note = f"{len(known)} people are not scored, because {whom} was trained on them: "
-    return corpus.take(~is_known).noting(f"{note}{some(known, 10)}."), corpus.take(is_known)
+    note += f"{some(known, 10)}. If only their names are the same, add --keep-known-people."
+    return corpus.take(~is_known).noting(note), corpus.take(is_known)
 
 
 def adapt(source: CorpusSource, base: Bundle, folder: Path, *, weight: float) -> Report:
@@ -208,7 +209,7 @@ def adapt(source: CorpusSource, base: Bundle, folder: Path, *, weight: float) ->
 
 
 def _flattered(known: list[str], whom: str) -> str:
-    return f"Scores may flatter {whom}, which {len(known)} of these people trained: {some(known)}."
+    return f"Scores may be too high: {len(known)} of these people trained {whom} ({some(known)})."
 
 
 def _against_base(name: str, base: Bundle, comparison: paired.Comparison | None) -> Findings:

@@ -36,17 +36,27 @@ def choose_folds(corpus: Corpus, folds: str, seed: int) -> Folds:
 
 def cross_validate(trainer: Trainer, variants: Sequence[Variant], folds: Ints) -> Floats:
     """(variants, rows, targets): each row as predicted without its fold, or NaN if it never is."""
-    dataset = trainer.dataset
-    predictions = np.full((len(variants), *dataset.corpus.codes.shape), np.nan, np.float32)
-    scored = np.setdiff1d(folds, TRAIN_ONLY)
+    shape = len(variants), *trainer.dataset.corpus.codes.shape
+    predictions, scored = np.full(shape, np.nan, np.float32), np.setdiff1d(folds, TRAIN_ONLY)
     for number, fold in enumerate(scored, 1):
-        fitted = trainer.fit(variants, folds != fold, f"Fold {number} of {len(scored)}")
-        if not fitted:
-            continue
-        rows = np.flatnonzero(folds == fold)
+        rows, description = folds == fold, f"Fold {number} of {len(scored)}"
+        predictions[:, rows] = predict_fold(trainer, variants, ~rows, rows, description)
+    return predictions
+
+
+def predict_fold(
+    trainer: Trainer,
+    variants: Sequence[Variant],
+    training: Floats,
+    tested: Floats,
+    description: str,
+) -> Floats:
+    """(variants, tested rows, targets), from two masks of rows."""
+    dataset, rows = trainer.dataset, np.flatnonzero(tested)
+    predictions = np.full((len(rows), len(dataset.corpus.targets), len(variants)), np.nan)
+    if fitted := trainer.fit(variants, training, description):
         regressors = [one.regressor for own in fitted.values() for one in own]
         values = predict(regressors, dataset.descriptors, trainer.encoder, rows)
         columns = [dataset.corpus.targets.index(name) for name in fitted]
-        by_variant = values.reshape(len(rows), len(columns), -1).transpose(2, 0, 1)
-        predictions[:, rows[:, None], columns] = by_variant
-    return predictions
+        predictions[:, columns] = values.reshape(len(rows), len(columns), -1)
+    return predictions.transpose(2, 0, 1)

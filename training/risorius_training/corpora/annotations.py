@@ -36,8 +36,9 @@ def elan_annotations(path: Path, lines: list[Line]) -> list[Annotation]:
         raise _shifted(path)
     media = unquote(videos[0][1]) if videos else ""
     rows = [line for line, match in zip(lines, about, strict=True) if not match]
-    if rows and rows[0][1][0].lower().startswith("begin time"):
-        return list(_tier_columns(path, rows, media))
+    for first, (_, cells) in enumerate(rows):
+        if any(cell.lower().startswith("begin time - ") for cell in cells):
+            return list(_tier_columns(path, rows[first:], media))
     found = [_elan_row(f"{path}, line {number}", cells, media) for number, cells in rows]
     if any(found) and not all(found) and (found[0] or videos):
         number = rows[found.index(None)][0]
@@ -75,19 +76,19 @@ def _adds_up(times: list[str]) -> bool:
 
 
 def _tier_columns(path: Path, lines: list[Line], media: str) -> Iterator[Annotation]:
-    (_, header), *rows = lines
+    header, rows = [cell.lower() for cell in lines[0][1]], lines[1:]
     forms = {"ss.msec": 1, "hh:mm:ss.ms": 1, "msec": 0.001}
-    form = next((f for f in forms if {f"Begin Time - {f}", f"End Time - {f}"} <= set(header)), None)
+    form = next((f for f in forms if {f"begin time - {f}", f"end time - {f}"} <= set(header)), None)
     if form is None:
         raise CorpusError(f"{path}: export the begin and end times as {' or '.join(forms)}")
-    about = re.compile(r"(Begin Time|End Time|Duration) - .*|File( Path)?|")
+    about = re.compile(r"(begin time|end time|duration) - .*|file( path)?|")
     for number, cells in rows:
         row, place = dict(zip(header, cells, strict=False)), f"{path}, line {number}"
-        times = (_seconds(row.get(f"{end} Time - {form}", ""), place) for end in ("Begin", "End"))
+        times = (_seconds(row.get(f"{end} time - {form}", ""), place) for end in ("begin", "end"))
         onset_s, offset_s = (forms[form] * time for time in times)
         for name, value in row.items():
             if value and not about.fullmatch(name):
-                yield Annotation(place, name, value, onset_s, offset_s, row.get("File", media))
+                yield Annotation(place, name, value, onset_s, offset_s, row.get("file", media))
 
 
 def boris_annotations(path: Path, lines: list[Line]) -> list[Annotation]:
@@ -103,7 +104,7 @@ def boris_annotations(path: Path, lines: list[Line]) -> list[Annotation]:
     found, opened = [], {}
     for number, cells in lines[first + 1 :]:
         row = defaultdict(str, above | dict(zip(header, cells, strict=False)))
-        if row["behavior"].lower() == "behavior":
+        if row["behavior"].lower() in ("behavior", ""):
             continue
         if parse_number(row["time offset (s)"] or "0"):
             raise _shifted(path)
@@ -119,14 +120,22 @@ def boris_annotations(path: Path, lines: list[Line]) -> list[Annotation]:
             raise CorpusError(f"{one.place}: {one.name} stops, but did not start")
     for one in opened.values():
         raise CorpusError(f"{one.place}: {one.name} starts, but does not stop")
+    return found if "coder" in header else _observations_as_coders(found)
+
+
+def _observations_as_coders(found: list[Annotation]) -> list[Annotation]:
+    """Observations of one video are several coders', unless each has behaviours of its own."""
     videos: dict[str, str] = {}
+    observers = defaultdict(set)
     for one in found:
-        if videos.setdefault(one.coder, one.media) != one.media and "coder" not in header:
+        if videos.setdefault(one.coder, one.media) != one.media:
             raise CorpusError(
                 f"{one.place}: this observation plays several videos in turn, and its times run "
                 "on through them; make an observation of each"
             )
-    return found
+        observers[one.media, one.name].add(one.coder)
+    recoded = {media for (media, _), coders in observers.items() if len(coders) > 1}
+    return [one if one.media in recoded else one._replace(coder="") for one in found]
 
 
 def _boris_row(place: str, row: dict[str, str]) -> Annotation:

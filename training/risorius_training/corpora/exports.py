@@ -34,25 +34,28 @@ _SIDES = re.compile(r"l|r|left|right|both|(?:uni|bi)lateral", re.IGNORECASE)
 
 def read_export(path: Path) -> Export | None:
     """None if the file is neither program's."""
-    try:
-        lines = _lines(path)
-    except (BadSheet, csv.Error):
-        return None
+    lines = _lines(path)
     annotations = boris_annotations(path, lines) or elan_annotations(path, lines)
     return (path, annotations) if annotations else None
 
 
 def _lines(path: Path) -> list[Line]:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        sheet = read_sheet(path, required=["behavior"])
+        try:
+            sheet = read_sheet(path, required=["behavior"])
+        except BadSheet:
+            return []
         return [(1, sheet.header), *sheet.rows]
     text = read_text(path)
-    delimiter = "\t" if "\t" in text else max(";,", key=text.count)
+    delimiter = "\t" if text.count("\t") >= text.count("\n") else max(";,", key=text.count)
     # With tabs ELAN quotes nothing, so an annotation may begin with a quote and not close it.
     quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
     rows = csv.reader(text.splitlines(), delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
-    cleaned = ((rows.line_num, [cell.strip().strip('"') for cell in row]) for row in rows)
-    return [(number, cells) for number, cells in cleaned if any(cells)]
+    try:
+        lines = [(rows.line_num, [cell.strip().strip('"') for cell in row]) for row in rows]
+    except csv.Error:
+        return []
+    return [(number, cells) for number, cells in lines if any(cells)]
 
 
 def marks_of_export(export: Export, notes: list[str], about: Mark | None = None) -> list[Mark]:

@@ -94,7 +94,7 @@ def whole_number(text: str, place: str, allowed: range | tuple[int, ...] = range
 
 def parse_seconds(text: str) -> float:
     """From seconds, m:ss or h:mm:ss, each with any decimals."""
-    if not re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+", text):
+    if not re.fullmatch(r"(\d+:){0,2}\d*[.,]?\d+([eE][+-]?\d+)?", text, re.ASCII):
         raise ValueError(f"expected a time in seconds or as h:mm:ss, got {text!r}")
     parts = map(parse_number, reversed(text.split(":")))
     return sum(part * unit_s for part, unit_s in zip(parts, (1, 60, 3600), strict=False))

@@ -74,6 +74,9 @@ def _marks(
     if not rows:
         raise CorpusError(f"{path} has a header but no rows")
     timing = sorted(set(names) & set(_EVENT_COLUMNS))
+    if timing and any(row.get("frame") for row in rows.values()):
+        notes.append(f"Rows are single frames, so {' and '.join(timing)} are not read.")
+        timing = []
     if timing not in ([], ["offset", "onset"], ["offset_frame", "onset_frame"]):
         raise CorpusError(
             f"{path} has {' and '.join(timing)}; events need onset and offset, in seconds, "
@@ -96,10 +99,8 @@ def _marks(
                 if (export := read_export(find(row["export"]))) is None:
                     raise ValueError(f"{row['export']} is not an export of ELAN or BORIS")
                 yield from marks_of_export(export, notes, mark)
-            elif timing and not (_is_video(item) and row.get("frame")):
-                yield _event(mark, row, frame_offset)
             elif timing:
-                raise ValueError("a row has a frame, or an onset and an offset, but not both")
+                yield _event(mark, row, frame_offset)
             elif _is_video(item):
                 yield replace(mark, item=item._replace(frame=_frame(row, "frame", frame_offset)))
             else:

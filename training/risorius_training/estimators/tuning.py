@@ -22,6 +22,7 @@ from risorius_training.estimators.targets import project
 _MOVES = np.linspace(-1, 1, 41)  # As shares of the labels' range.
 _PENALTIES = (1000.0, 200.0, 40.0, 8.0, 1.0)  # For one person; they fall as 1 / people.
 _OWN_LEEWAY = 3.0  # Coders differ most in where an AU begins and how fast it rises.
+_WELL_SHOWN = 0.5  # A share of a feature's spread.
 _FOLDS = 5
 _FAR = 2.0  # A squared distance.
 _MOST_OUTPOSTS = 200
@@ -110,7 +111,9 @@ def tune(
     np.add.at(projection.T, own, (old.projection / old.scale).T)
     reading = rise @ projection / (rise @ rise)
     reading *= _OWN_LEEWAY / (np.linalg.norm(reading * inputs.scale) or 1)
-    mixture = np.column_stack([np.diag(1 / inputs.scale), reading])
+    # What a feature does when it is high cannot be learned from faces in which it never is.
+    shown = np.minimum(values.std(axis=0) / inputs.scale / _WELL_SHOWN, 1) ** 2
+    mixture = np.column_stack([np.diag(shown / inputs.scale), reading])
     columns = np.column_stack([(values - mean) @ mixture, np.full(len(values), _OWN_LEEWAY)])
     problem = _Problem(columns, curves, labels, weights)
 
