@@ -13,7 +13,7 @@ from risorius.aus import AU_NAMES
 from risorius.files.sheets import as_text
 from risorius_training.aus import plots, published
 from risorius_training.aus.ablations import ablation_sections
-from risorius_training.corpora.corpus import UNGRADED
+from risorius_training.corpora.corpus import UNGRADED, is_presence
 from risorius_training.corpora.dataset import Dataset
 from risorius_training.evaluation.paired import Comparison, lead_metric
 from risorius_training.evaluation.scores import TITLES
@@ -150,7 +150,7 @@ def _beside_paper(targets: dict[str, Any], paper: dict[str, Any], layout: str) -
 def _worst(dataset: Dataset, values: Floats) -> Section:
     """One for each file and target, or a single slip in a video would fill the list."""
     corpus = dataset.corpus
-    labels = np.where(np.char.endswith(corpus.targets, "_present"), np.nan, corpus.labels)
+    labels = np.where(list(map(is_presence, corpus.targets)), np.nan, corpus.labels)
     errors = np.nan_to_num(np.abs(labels - values))
     worst: dict[tuple[Path, int], list[Cell]] = {}
     for flat in np.argsort(-errors, axis=None, kind="stable"):
