@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,31 +9,16 @@ from scipy.spatial.transform import Rotation
 
 import risorius
 from portraits import scene
-from risorius.files.tables.openface import gaze_angles, head_angles, line_of_sight
+from risorius.files.tables.openface import gaze_vector, head_angles, line_of_sight
 
-AUS = [
-    "01",
-    "02",
-    "04",
-    "05",
-    "06",
-    "07",
-    "09",
-    "10",
-    "12",
-    "14",
-    "15",
-    "17",
-    "20",
-    "23",
-    "25",
-    "26",
-]
+AUS = [f"{n:02}" for n in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26)]
 HEADER = [
-    *["frame", "face_id", "timestamp", "confidence", "success", "gaze_angle_x", "gaze_angle_y"],
+    *["frame", "face_id", "timestamp", "confidence", "success"],
+    *["gaze_0_x", "gaze_0_y", "gaze_0_z", "gaze_1_x", "gaze_1_y", "gaze_1_z"],
+    *["gaze_angle_x", "gaze_angle_y"],
+    *(f"eye_lmk_{axis}_{i}" for axis in "xyXYZ" for i in range(56)),
     *["pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz"],
-    *(f"x_{i}" for i in range(68)),
-    *(f"y_{i}" for i in range(68)),
+    *(f"{axis}_{i}" for axis in "xyXYZ" for i in range(68)),
     *(f"AU{n}_r" for n in [*AUS, "45"]),
     *(f"AU{n}_c" for n in [*AUS, "28", "45"]),
 ]
@@ -55,7 +41,7 @@ def test_header_and_decimals_are_openfaces(written):
     header, row = written([scene(("collins", 240))]).splitlines()
     assert header.split(",") == HEADER
     decimals = [len(cell.partition(".")[2]) for cell in row.split(",")]
-    assert decimals == [0, 0, 3, 2, 0, 3, 3, 1, 1, 1, 3, 3, 3] + [1] * 136 + [2] * 35
+    assert decimals == [0, 0, 3, 2, 0, *[6] * 6, 3, 3, *[1] * 283, 3, 3, 3, *[1] * 340, *[2] * 35]
 
 
 @pytest.mark.parametrize("kind", ["openface", "openface-spaced"])
@@ -96,8 +82,49 @@ def test_head_angles_are_the_same_rotation_in_openfaces_order():
 
 
 def test_gaze_is_positive_to_the_right_and_down():
-    assert gaze_angles({"yaw": 30, "pitch": 0}, np.eye(3)) == pytest.approx((np.pi / 6, 0))
-    assert gaze_angles({"yaw": 0, "pitch": 30}, np.eye(3)) == pytest.approx((0, -np.pi / 6))
+    ahead = -np.sqrt(0.75)
+    assert gaze_vector({"yaw": 30, "pitch": 0}, np.eye(3)) == pytest.approx((0.5, 0, ahead))
+    assert gaze_vector({"yaw": 0, "pitch": 30}, np.eye(3)) == pytest.approx((0, -0.5, ahead))
+
+
+@pytest.fixture
+def row(written):
+    picture = cv2.imread(Path(__file__).parents[2] / "data/renders/rest.jpg")
+    return read(written([cv2.resize(picture, (640, 640))[80:560]])).iloc[0]
+
+
+def points(row, prefix, axes, count):
+    return np.array([[row[f"{prefix}{axis}_{i}"] for axis in axes] for i in range(count)])
+
+
+@pytest.mark.parametrize(("prefix", "count"), [("", 68), ("eye_lmk_", 56)])
+def test_millimetres_project_to_the_pixels(row, prefix, count):
+    mm = points(row, prefix, "XYZ", count)
+    assert 500 * mm[:, :2] / mm[:, 2:] + (320, 240) == pytest.approx(
+        points(row, prefix, "xy", count), abs=0.4
+    )
+
+
+def test_the_face_is_life_size_with_an_evenly_spaced_jaw(row):
+    mm, jaw = points(row, "", "XYZ", 68), points(row, "", "xy", 17)
+    assert np.linalg.norm(mm[36] - mm[45]) == pytest.approx(90, abs=1)
+    assert mm[30, 2] + 20 < mm[36, 2] < mm[0, 2] - 20
+    steps = np.linalg.norm(np.diff(jaw, axis=0), axis=1)
+    assert steps.max() / steps.min() < 1.3
+
+
+def test_eye_points_are_in_openfaces_order(row):
+    face = points(row, "", "xy", 68)
+    for eye, lids in zip(points(row, "eye_lmk_", "xy", 56).reshape(2, 28, 2), (36, 42), strict=True):
+        assert eye[8:20:2] == pytest.approx(face[lids : lids + 6])
+        assert (np.diff(eye[8:15, 0]) > 0).all() and (np.diff(eye[14:20, 0]) < 0).all()
+        left_top_right_bottom = [*eye[:8].argmin(axis=0), *eye[:8].argmax(axis=0)]
+        assert left_top_right_bottom == [0, 2, 4, 6]
+        assert [*eye[20:].argmin(axis=0) + 20, *eye[20:].argmax(axis=0) + 20] == [27, 25, 23, 21]
+    gazes = np.array([[row[f"gaze_{eye}_{axis}"] for axis in "xyz"] for eye in (0, 1)])
+    assert np.linalg.norm(gazes, axis=1) == pytest.approx(1, abs=1e-5) and gazes[0, 0] > gazes[1, 0]
+    x, y, z = gazes.mean(axis=0)
+    assert [row.gaze_angle_x, row.gaze_angle_y] == pytest.approx(np.arctan2([x, y], -z), abs=1e-3)
 
 
 def test_a_face_off_centre_that_faces_the_camera_points_back_at_it():
@@ -105,7 +132,7 @@ def test_a_face_off_centre_that_faces_the_camera_points_back_at_it():
     sight = line_of_sight(list(position))
     head = Rotation.from_euler("XYZ", head_angles({"yaw": 0, "pitch": 0, "roll": 0}, sight))
     assert head.apply([0, 0, -1]) == pytest.approx(-position / np.linalg.norm(position))
-    assert gaze_angles({"yaw": 0, "pitch": 0}, sight) == pytest.approx(np.arctan([-0.4, -0.2]))
+    assert gaze_vector({"yaw": 0, "pitch": 0}, sight) == pytest.approx(head.apply([0, 0, -1]))
 
 
 def test_photos_are_told_apart_by_a_last_column(written, tmp_path):

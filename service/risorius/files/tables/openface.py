@@ -1,4 +1,4 @@
-"""The table that OpenFace 2's FeatureExtraction writes, as far as we can fill it.
+"""The table that OpenFace 2's FeatureExtraction writes, less its shape parameters.
 
 Its axes are the camera's: x to the picture's right, y down, z away. Our angles are taken from
 the line between the face and the camera, so they are turned by that line's direction.
@@ -10,9 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from risorius.arrays import Floats
-from risorius.faces.points import IBUG_68, LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
+from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from risorius.files.analysis import FileResult
 from risorius.files.tables.columns import Row, output_groups, values
+from risorius.files.tables.openface_points import EYES, FACE, IRISES, POINTS
 from risorius.options import Options
 from risorius.pipeline.events import PRESENT
 from risorius.pipeline.model import Model
@@ -21,7 +22,7 @@ from risorius.results import FaceResult, Gaze, Pose
 _INTENSITY_AUS = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
 _PRESENCE_AUS = sorted((*_INTENSITY_AUS, 28))
 _OUTER_EYE_SPAN_MM = 90.0  # An adult's, roughly; distances are no better than this guess.
-_POINTS: list[int] = IBUG_68.tolist()
+_OUTER_CORNERS = [RIGHT_EYE_CORNERS[0], LEFT_EYE_CORNERS[0]]
 
 
 class OpenFaceColumns:
@@ -36,14 +37,18 @@ class OpenFaceColumns:
         self._extras = output_groups(model, options.outputs)
         needed = ("landmarks", "gaze") if self._with_gaze else ("landmarks",)
         self.options = Options.parse({**dict(options), "outputs": options.outputs + needed})
-        self._measures = [
-            *(["gaze_angle_x", "gaze_angle_y"] if self._with_gaze else []),
-            *(f"pose_{kind}{axis}" for kind in "TR" for axis in "xyz"),
-            *(f"{axis}_{i}" for axis in "xy" for i in range(len(_POINTS))),
-            *(f"{au}_r" for au in self._intensity),
-            *(f"{au}_c" for au in self._presence),
-            *(name for group in self._extras for name in group.names),
-        ]
+        gaze = {f"gaze_{eye}_{axis}": 6 for eye in (0, 1) for axis in "xyz"}
+        decimals = {
+            **({**gaze, "gaze_angle_x": 3, "gaze_angle_y": 3} if self._with_gaze else {}),
+            **{f"eye_lmk_{axis}_{i}": 1 for axis in "xyXYZ" for i in range(len(POINTS[EYES]))},
+            **{f"pose_{kind}{axis}": n for kind, n in (("T", 1), ("R", 3)) for axis in "xyz"},
+            **{f"{axis}_{i}": 1 for axis in "xyXYZ" for i in range(len(POINTS[FACE]))},
+            **{f"{au}_r": 2 for au in self._intensity},
+            **{f"{au}_c": 2 for au in self._presence},
+            **{name: 4 for group in self._extras for name in group.names},
+        }
+        self._measures = list(decimals)
+        self._pattern = ",".join(f"%.{n}f" for n in decimals.values())
         first = ["frame", "face_id", "timestamp", "confidence", "success"]
         last = ["source"] if with_source else []
         self.columns: dict[str, type] = dict.fromkeys(first + self._measures + last, str)
@@ -59,30 +64,32 @@ class OpenFaceColumns:
             yield [*first, "0.00", 0, *[None] * len(self._measures), *source]
 
     def _of(self, face: FaceResult, size: list[int]) -> list[str]:
-        landmarks = face["landmarks"]
-        points = [landmarks[i] for i in _POINTS]
-        eye_span_px = math.dist(landmarks[RIGHT_EYE_CORNERS[0]], landmarks[LEFT_EYE_CORNERS[0]])
-        position = head_position(np.mean(points, axis=0), eye_span_px, *size)
-        sight = line_of_sight(position)
-        gaze = gaze_angles(face["gaze"], sight) if self._with_gaze else ()
+        landmarks = np.array(face["landmarks"])
+        pixels = np.einsum("ij,jk", POINTS, landmarks)  # Not BLAS, which would start threads.
+        mm = in_space(pixels, landmarks[_OUTER_CORNERS], *size)
+        points = np.hstack([pixels[:, :2], mm])
+        position = mm[FACE].mean(axis=0).tolist()
         aus = face["aus"]
-        return [
-            *(f"{angle:.3f}" for angle in gaze),
-            *(f"{mm:.1f}" for mm in position),
-            *(f"{angle:.3f}" for angle in head_angles(face["pose"], sight)),
-            *(f"{point[axis]:.1f}" for axis in (0, 1) for point in points),
-            *(f"{aus[au]:.2f}" for au in self._intensity),
+        numbers = (
+            *(_gaze_values(face["gaze"], mm) if self._with_gaze else ()),
+            *points[EYES].T.ravel().tolist(),
+            *position,
+            *head_angles(face["pose"], line_of_sight(position)),
+            *points[FACE].T.ravel().tolist(),
+            *(aus[au] for au in self._intensity),
             # Rounded first, so that presence agrees with the intensity as it is written.
-            *("1.00" if round(aus[au], 2) >= PRESENT else "0.00" for au in self._presence),
-            *(f"{value:.4f}" for value in values(self._extras, face)),
-        ]
+            *(round(aus[au], 2) >= PRESENT for au in self._presence),
+            *values(self._extras, face),
+        )
+        return (self._pattern % numbers).split(",")
 
 
-def head_position(centre_px: Floats, eye_span_px: float, width: int, height: int) -> list[float]:
+def in_space(pixels: Floats, outer_corners: Floats, width: int, height: int) -> Floats:
     """Millimetres, with the focal length that OpenFace guesses from the picture's size."""
     focal_px = (500 * width / 640 + 500 * height / 480) / 2
-    ray_px = centre_px[0] - width / 2, centre_px[1] - height / 2, focal_px
-    return [float(value) * _OUTER_EYE_SPAN_MM / eye_span_px for value in ray_px]
+    mm_a_pixel = _OUTER_EYE_SPAN_MM / math.dist(*outer_corners)
+    depth = (focal_px + pixels[:, 2:] - outer_corners[:, 2].mean()) * mm_a_pixel
+    return np.hstack([(pixels[:, :2] - (width / 2, height / 2)) * depth / focal_px, depth])
 
 
 def line_of_sight(position: list[float]) -> Floats:
@@ -99,11 +106,17 @@ def head_angles(pose: Pose, sight: Floats) -> tuple[float, float, float]:
     return math.atan2(-r[1, 2], r[2, 2]), yaw, math.atan2(-r[0, 1], r[0, 0])
 
 
-def gaze_angles(gaze: Gaze, sight: Floats) -> tuple[float, float]:
-    """Radians; positive to the picture's right, and down."""
+def gaze_vector(gaze: Gaze, sight: Floats) -> Floats:
     yaw, pitch = math.radians(gaze["yaw"]), math.radians(gaze["pitch"])
-    x, y, z = -(sight @ _turn(1, -yaw) @ _turn(0, -pitch))[:, 2]
-    return math.atan2(x, -z), math.atan2(y, -z)
+    vector: Floats = -(sight @ _turn(1, -yaw) @ _turn(0, -pitch))[:, 2]
+    return vector
+
+
+def _gaze_values(gaze: Gaze, mm: Floats) -> list[float]:
+    """Each eye's vector, and their mean's angles in radians: positive to the right, and down."""
+    first, second = (gaze_vector(gaze, line_of_sight(mm[i].mean(axis=0).tolist())) for i in IRISES)
+    x, y, z = first + second
+    return [*first, *second, math.atan2(x, -z), math.atan2(y, -z)]
 
 
 def _turn(axis: int, angle: float) -> Floats:
