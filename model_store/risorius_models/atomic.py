@@ -51,6 +51,14 @@ def publish(staged: Path, path: Path) -> None:
         raise InUse("; ".join(held))
 
 
+def keep_beside(staged: Path, path: Path) -> str:
+    """Give `staged` a free name like that of `path`, which stays. Returns a sentence on it."""
+    spares = (path.with_stem(f"{path.stem} ({n})") for n in itertools.count(1))
+    spare = next(spare for spare in spares if not os.path.lexists(spare))
+    _replace(staged, spare)
+    return f"{path} cannot be replaced, so the new file is kept as {spare}"
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers, and other writers, see the whole file or none of it."""
     with staging(path) as folder:
@@ -84,9 +92,7 @@ def _publish(staged: Path, path: Path) -> Iterator[str]:
     try:
         _replace(staged, path)
     except (PermissionError, IsADirectoryError):
-        spares = (path.with_stem(f"{path.stem} ({n})") for n in itertools.count(1))
-        spare = staged.rename(next(spare for spare in spares if not os.path.lexists(spare)))
-        yield f"{path} cannot be replaced, so the new file is kept as {spare}"
+        yield keep_beside(staged, path)
 
 
 def _replace(staged: Path, path: Path) -> None:

@@ -1,16 +1,19 @@
 """Facial Action Unit intensities from pictures and video."""
 
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from risorius.lazy import on_first_use
 
 if TYPE_CHECKING:
     from risorius.files.api import analyze
+    from risorius.files.study.api import study
     from risorius.pipeline.analyzer import Analyzer
     from risorius.pipeline.baseline import Baseline
     from risorius.pipeline.stream import Stream
 
-__all__ = ["SAMPLE_CLIP", "Analyzer", "Baseline", "Stream", "analyze"]
+__all__ = ["SAMPLE_CLIP", "Analyzer", "Baseline", "Stream", "analyze", "study"]
+__version__ = "0.2.0"
 
 SAMPLE_CLIP = Path(__file__).with_name("sample.mp4")
 
@@ -20,10 +23,6 @@ _HOMES = {
     "Baseline": "pipeline.baseline",
     "Stream": "pipeline.stream",
     "analyze": "files.api",
+    "study": "files.study.api",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

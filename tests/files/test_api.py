@@ -37,6 +37,22 @@ def test_files_and_arrays_give_what_the_stream_gives(analyze, analyzer):
     assert faces(analyze(np.stack(images), timestamps=times, **options)) == expected
 
 
+def test_a_glob_and_a_videos_frames_give_what_its_name_gives(analyze):
+    expected = faces(analyze("sample", end_s=0.2))
+    assert faces(analyze(risorius.SAMPLE_CLIP.parent.glob("*.mp4"), end_s=0.2)) == expected
+    assert faces(analyze(read_video(risorius.SAMPLE_CLIP, end_s=0.2))) == expected
+
+
+def test_a_saved_table_and_a_dataframe_have_their_provenance(analyze, analyzer, tmp_path):
+    analysis = analyze("sample", end_s=0.1, smoothing=False)
+    analysis.save(tmp_path / "a.csv")
+    saved = json.loads((tmp_path / "a.csv.provenance.json").read_bytes())
+    for made in (saved, analysis.to_dataframe().attrs["provenance"]):
+        assert (made["version"], made["model"]) == (risorius.__version__, analyzer.bundle.id)
+        assert made["options"]["end_s"] == 0.1 and not made["options"]["smoothing"]
+    assert saved["inputs"][0]["bytes"] == risorius.SAMPLE_CLIP.stat().st_size
+
+
 def test_photos_are_unrelated_and_each_gives_what_one_picture_gives(analyze, analyzer, tmp_path):
     cv2.imwrite(tmp_path / "a.png", COLLINS)
     cv2.imwrite(tmp_path / "b.png", HOPPER)

@@ -1,52 +1,36 @@
+import hashlib
 import io
 import json
-import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import cv2
 import pandas as pd
 import psutil
 import pytest
-from typer.testing import CliRunner
 
+from commands import COMMAND, conversation, listing, run, wait_for
 from portraits import scene
-from risorius import SAMPLE_CLIP
-from risorius.cli import app
+from risorius import SAMPLE_CLIP, __version__
 from risorius.decode import probe_video, read_video
 from risorius.errors import BadBaseline, BadOption
 
 COLLINS, HOPPER = scene(("collins", 240)), scene(("hopper", 240))
-COMMAND = [sys.executable, "-c", "from risorius.cli import main; main()", "analyze"]
+pytestmark = pytest.mark.usefixtures("isolated")
 
 
-@pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    before = os.environ.copy()
-    yield
-    os.environ.clear()
-    os.environ.update(before)
+def test_the_version_is_the_same_everywhere():
+    citation = (Path(__file__).parents[2] / "CITATION.cff").read_text()
+    assert run("--version").stdout == f"risorius {__version__}\n"
+    assert f"\nversion: {__version__}\n" in citation
 
 
-def run(line):
-    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
-
-
-def listing(folder):
-    files = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
-    return sorted(path.as_posix() for path in files if ".risorius" not in path.parts)
-
-
-def wait_for(find):
-    deadline = time.monotonic() + 120
-    while not (found := find()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
+@pytest.mark.parametrize("line", ["analyze sample", "baseline sample -o a.json", "stream sample"])
+def test_a_repeated_start_is_an_error(line):
+    result = run(f"{line} --start 1 --start=2")
+    assert result.exit_code == 2 and "--start is given 2 times" in result.stderr
 
 
 def test_the_sample_goes_to_standard_output():
@@ -56,6 +40,7 @@ def test_the_sample_goes_to_standard_output():
     assert table.timestamp.tolist() == pytest.approx([1, 1.25, 1.5, 1.75], abs=0.04)
 
 
+@pytest.mark.usefixtures("in_process")
 def test_many_files_with_faults_among_them_and_a_rerun(write_video):
     whole = write_video(Path("in/a/clip.avi"), [COLLINS] * 8).read_bytes()
     write_video(Path("in/b/clip.avi"), [HOPPER] * 3)
@@ -121,11 +106,69 @@ def test_a_report_and_an_annotated_video_come_beside_the_table(write_video):
     assert changed[0] > 1000 and changed[1] < 100
 
 
-def test_photos_are_annotated_one_by_one():
+def test_photos_get_a_report_and_are_annotated_one_by_one():
     Path("in").mkdir()
     cv2.imwrite("in/a.png", COLLINS)
-    run("analyze in -o out --annotate")
-    assert listing("out") == ["in.annotated/a.png.jpg", "in.csv"]
+    run("analyze in -o out --annotate --report")
+    assert listing("out") == ["in.annotated/a.png.jpg", "in.csv", "in.html"]
+    assert 'href="./in.annotated/a.png.jpg">in/a.png' in Path("out/in.html").read_text()
+
+
+@pytest.mark.usefixtures("in_process")
+def test_a_folder_gets_a_summary_of_all_its_runs(write_video):
+    write_video(Path("one/clip.avi"), [COLLINS] * 6 + [scene()] * 2)
+    cv2.imwrite("one/a.png", HOPPER)
+    write_video(Path("two/clip.avi"), [HOPPER] * 2)
+    run("analyze one -o out")
+    run("analyze two -o out --no-smoothing --format jsonl")
+    summary = pd.read_csv("out/summary.csv").set_index("source")
+    assert summary.frames.to_dict() == {"one/clip.avi": 8, "one/a.png": 1, "two/clip.avi": 2}
+    clip, frames = summary.loc["one/clip.avi"], pd.read_csv("out/clip.csv")
+    assert clip.usable_share == 0.75 and clip.AU12_peak == frames.AU12_r.max()
+    assert clip.AU12_mean == pytest.approx(frames.AU12_r.mean(), abs=1e-4)
+    events = pd.read_csv("out/events.csv")
+    assert len(events) == summary.filter(like="_events").sum(axis=None) > 0
+    made = json.loads(Path("out/provenance.json").read_bytes())
+    first = next(each for each in made["inputs"] if each["path"] == "one/clip.avi")
+    assert first["sha256"] == hashlib.sha256(Path("one/clip.avi").read_bytes()).hexdigest()
+    assert made["version"] == __version__ and not made["options"]["smoothing"]
+    assert first["options"]["smoothing"] and first["table"] == "clip.csv"
+
+
+def test_a_folder_in_openfaces_format_shows_only_recordings():
+    run("analyze sample --end 0.1 -o out --format openface")
+    assert [path.name for path in Path("out").glob("[!.]*")] == ["sample.csv"]
+    assert Path("out/.risorius/summaries/provenance.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("pictures", "told"),
+    [
+        ([scene(("collins", 120), ("hopper", 340))] * 3, "in view but not measured"),
+        ([COLLINS] * 3 + [HOPPER] * 12, "person changed"),
+        ([scene()] * 2, "pixels apart"),
+    ],
+)
+def test_what_was_not_measured_is_told(write_video, pictures, told):
+    write_video(Path("in/clip.avi"), pictures)
+    Path("in/notes.txt").touch()
+    said = run("analyze in -o out --report").stderr
+    assert told in said and "1 file passed over (1 .txt)" in said
+    assert all(told in Path("out", name).read_text() for name in ("clip.html", "summary.csv"))
+
+
+def test_a_baseline_is_of_one_of_two_faces_and_goes_to_one(write_video):
+    write_video(Path("two.avi"), [conversation()] * 3)
+    with pytest.raises(BadBaseline, match="--face"):
+        run("baseline two.avi -o rest.json")
+    run("baseline two.avi -o rest.json --face left")
+    given = "analyze two.avi --max-faces 2 --baseline"
+    for flags in ("rest.json", "rest.json --baseline-face left", "two.avi --baseline-face left"):
+        table = pd.read_csv(io.StringIO(run(f"{given} {flags}").stdout))
+        assert len(table) == 6 and (table.calibrated == (table.box_x < 200)).all()
+    write_video(Path("other.avi"), [COLLINS] * 3)
+    refused = run("analyze other.avi --baseline rest.json -o other.csv")
+    assert "--baseline-face" in refused.stderr and not Path("other.csv").exists()
 
 
 def test_a_baseline_is_the_same_from_a_photo_and_from_its_saved_file():
@@ -182,13 +225,15 @@ def test_a_killed_worker_costs_only_its_file(write_video):
     write_video(Path("in/long.avi"), [COLLINS] * 1500)
     write_video(Path("in/short.avi"), [COLLINS])
     arguments = ["in", "-o", "out", "--workers", "1"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as command:
+    with subprocess.Popen(
+        [*COMMAND, "analyze", *arguments], stderr=subprocess.PIPE, text=True
+    ) as command:
         wait_for(lambda: list(Path("out").glob(".partial-*/long.csv")))
         children = psutil.Process(command.pid).children()
         next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
         assert "long.avi: its worker died" in command.communicate(timeout=120)[1]
     assert command.returncode == 1
-    assert [path.name for path in Path("out").glob("*.csv")] == ["short.csv"]
+    assert not Path("out/long.csv").exists() and Path("out/short.csv").exists()
 
 
 def test_a_dask_cluster_finishes_the_job_although_a_worker_is_killed(write_video):
@@ -205,7 +250,7 @@ def test_a_dask_cluster_finishes_the_job_although_a_worker_is_killed(write_video
         scheduler = Path("scheduler.json")
         wait_for(lambda: scheduler.exists() and scheduler.read_text().endswith("}"))
         arguments = ["in", "-o", "out", "--scheduler", json.loads(scheduler.read_text())["address"]]
-        processes.append(command := psutil.Popen([*COMMAND, *arguments]))
+        processes.append(command := psutil.Popen([*COMMAND, "analyze", *arguments]))
         victim = processes[1]
         wait_for(lambda: any(".partial-" in file.path for file in victim.open_files()))
         victim.kill()

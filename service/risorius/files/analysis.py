@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, cast
+from typing import Any, NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -11,15 +11,15 @@ from risorius.arrays import Image
 from risorius.decode import decode_picture
 from risorius.errors import BadBaseline, BadOption, BadPicture, ClientError
 from risorius.files.sources import Kind, Shot, Source, Span, read_source
-from risorius.options import Options
+from risorius.options import FaceChoice, Options
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.calibration import HindsightBaseline, MeanRest
+from risorius.pipeline.calibration import HindsightBaseline
 from risorius.pipeline.front_end import Observation
 from risorius.pipeline.hindsight import Hindsight
 from risorius.pipeline.regression import Predictor
 from risorius.pipeline.stream import Stream
-from risorius.results import FaceResult, Latency
+from risorius.results import FaceResult, Latency, Notice
 
 _REST_LOOK_EVERY_S = 0.1
 
@@ -34,23 +34,41 @@ class FileResult(TypedDict):
     faces: list[FaceResult]
     size: NotRequired[list[int]]
     latency_ms: NotRequired[Latency]
+    notices: NotRequired[list[Notice]]
     code: NotRequired[str]  # These two where `type` is "error".
     message: NotRequired[str]
+
+
+class GivenBaseline(NamedTuple):
+    baseline: Baseline
+    face: FaceChoice | None = None  # By default, whoever resembles it.
+    origin: str = ""
 
 
 @dataclass(frozen=True)
 class AnalysisSettings:
     options: Options = field(default_factory=lambda: Options.parse({}))
     span: Span = field(default_factory=Span)
-    baseline: Baseline | None = None
+    baselines: tuple[GivenBaseline, ...] = ()
     hindsight: bool = False
 
     def stream(self, analyzer: Analyzer) -> Stream:
-        return analyzer.stream(baseline=self.baseline, **dict(self.options))
+        stream = analyzer.stream(**dict(self.options))
+        for given in self.baselines:
+            stream.set_baseline(given.baseline, given.face)
+        return stream
 
     def reads_twice(self, kind: Kind) -> bool:
-        wanted = self.hindsight and self.baseline is None and self.options.calibration != "off"
+        wanted = self.hindsight and not self.baselines and self.options.calibration != "off"
         return wanted and kind != "photos"
+
+
+def one_baseline(
+    baseline: Baseline | None, face: FaceChoice | None, origin: str = ""
+) -> tuple[GivenBaseline, ...]:
+    if baseline is None and face is not None:
+        raise BadOption("the baseline's face is chosen, but there is no baseline")
+    return () if baseline is None else (GivenBaseline(baseline, face, origin),)
 
 
 Reader = Callable[[], Iterable[Shot]]
@@ -67,10 +85,10 @@ def analyze_shots(
     """A result for every shot, in order. `watch` sees each picture with its AUs.
 
     An unreadable picture gives an error result. A fault in a video is raised after the results
-    of the frames before it.
+    of the frames before it, and so is a baseline that found nobody.
     """
     if settings.hindsight and kind == "camera":
-        raise BadOption("hindsight needs a recording; a camera cannot be read twice")
+        raise BadOption("hindsight needs a recording; a camera or a pipe cannot be read twice")
     baselines = _rests(analyzer, read(), settings) if settings.reads_twice(kind) else {}
     measured = _measure(analyzer, kind, read(), settings, baselines, watch)
     looks_ahead = settings.hindsight and kind != "photos"
@@ -99,22 +117,36 @@ def error_result(name: str, frame: int, timestamp: float, error: ClientError) ->
     }
 
 
-def resting_baseline(analyzer: Analyzer, source: Source, span: Span) -> Baseline:
+def resting_baseline(
+    analyzer: Analyzer, source: Source, span: Span, face: FaceChoice | None = None
+) -> Baseline:
     """The baseline of a person who rests throughout a photo, a folder of photos or a clip."""
-    stream = analyzer.stream()
-    rest = MeanRest(analyzer.bundle)
+    frames = (
+        (_picture(shot), None if source.kind == "photos" else shot.timestamp)
+        for shot in read_source(source, span)
+    )
     try:
-        for shot in read_source(source, span):
-            if source.kind == "photos":
-                rest.add(analyzer.resting_face(_picture(shot)))
-            else:
-                for face in stream.observe(_picture(shot), shot.timestamp).faces:
-                    rest.add(face)
+        return analyzer.baseline_of(frames, face)
     except ClientError as error:
         raise BadBaseline(f"{source.name}: {error}") from None
-    if not rest.count:
-        raise BadBaseline(f"{source.name}: no face was found to take a baseline from")
-    return rest.baseline()
+
+
+def baseline_from_elsewhere(
+    analyzer: Analyzer, source: Source, span: Span, face: FaceChoice | None
+) -> Baseline:
+    """`face` is the person's place in another recording. It counts here only among several."""
+    if face is not None and source.kind != "camera":
+        with suppress(BadBaseline):
+            return resting_baseline(analyzer, source, span)
+    return resting_baseline(analyzer, source, span, face)
+
+
+def observations(stream: Stream, shots: Iterable[Shot]) -> Iterator[Observation]:
+    """A first reading, which passes over faults: the second reports them."""
+    with suppress(ClientError):
+        for shot in shots:
+            with suppress(ClientError):
+                yield stream.observe(_picture(shot), shot.timestamp)
 
 
 def _picture(shot: Shot) -> Image | bytes:
@@ -132,7 +164,8 @@ def _measure(
     baselines: dict[int, Baseline],
     watch: Watcher | None,
 ) -> Iterator[tuple[FileResult, Observation]]:
-    stream = None
+    stream = with_faces = None
+    any_calibrated = False
     for shot in shots:
         if stream is None or kind == "photos":
             stream = settings.stream(analyzer)
@@ -156,11 +189,18 @@ def _measure(
             "faces": measured["faces"],
             "latency_ms": measured["latency_ms"],
         }
+        if "notices" in measured:
+            result["notices"] = measured["notices"]
+        if result["faces"]:
+            with_faces = stream
+            any_calibrated = any_calibrated or any(face["calibrated"] for face in result["faces"])
         if watch:
             watch(decode_picture(picture) if isinstance(picture, bytes) else picture, result)
         yield result, observation
     if stream is None:
         raise BadOption("there is no frame between the start and the end")
+    if with_faces and not (kind == "photos" and any_calibrated):
+        with_faces.check_baselines()
 
 
 def _rests(
@@ -170,7 +210,7 @@ def _rests(
     predictor = Predictor(analyzer.bundle)
     learners: dict[int, HindsightBaseline] = {}
     due_s = 0.0
-    for observation in _observations(settings.stream(analyzer), shots):
+    for observation in observations(settings.stream(analyzer), shots):
         if observation.timestamp < due_s:
             continue
         due_s = observation.timestamp + _REST_LOOK_EVERY_S
@@ -181,11 +221,3 @@ def _rests(
                 learners[face.id].add(face)
     found = {face_id: learner.result() for face_id, learner in learners.items()}
     return {face_id: baseline for face_id, baseline in found.items() if baseline}
-
-
-def _observations(stream: Stream, shots: Iterable[Shot]) -> Iterator[Observation]:
-    """Faults are passed over here: the second reading reports them."""
-    with suppress(ClientError):
-        for shot in shots:
-            with suppress(ClientError):
-                yield stream.observe(_picture(shot), shot.timestamp)

@@ -1,55 +1,81 @@
 """`risorius.analyze`: what the command does, from Python."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from risorius.decode.video import Selection
 from risorius.errors import BadOption, ClientError
-from risorius.files.analysis import AnalysisSettings, FileResult, Reader, analyze_shots
-from risorius.files.sources import Kind, Shot, Span, find_sources, read_source, timed
+from risorius.files.analysis import (
+    AnalysisSettings,
+    FileResult,
+    Reader,
+    analyze_shots,
+    one_baseline,
+)
+from risorius.files.frames import ARRAYS, frame_shots, names_or_frames
+from risorius.files.outputs import Destination, Inputs
+from risorius.files.provenance import describe_inputs, provenance
+from risorius.files.sources import Kind, Shot, Source, Span, find_sources, read_source
 from risorius.files.tables.formats import Format
 from risorius.files.tables.writer import Table
-from risorius.options import Options
+from risorius.options import FaceChoice, Options
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.baseline import Baseline
 from risorius.pipeline.model import Model
-from risorius_models.atomic import publish, staging
+from risorius_models.atomic import claim, staging
 
 Name = str | os.PathLike[str]
-_ARRAYS = "array"
-
 Part = tuple[str, Kind, Reader]
 
 
 class Analysis:
     """Made by `analyze`. Nothing is kept: each use reads the input again."""
 
-    def __init__(self, analyzer: Analyzer, parts: list[Part], settings: AnalysisSettings) -> None:
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        parts: Sequence[Part],
+        settings: AnalysisSettings,
+        sources: Sequence[Source] = (),
+    ) -> None:
         self._analyzer, self._parts, self._settings = analyzer, parts, settings
+        self._sources = sources
 
     def __iter__(self) -> Iterator[FileResult]:
         return self._results(self._settings.options)
 
+    def provenance(self) -> dict[str, Any]:
+        """The release, the model, the options, and the inputs with their checksums."""
+        made = provenance(self._analyzer.bundle.id, self._settings)
+        return {**made, "inputs": describe_inputs(self._sources)}
+
     def to_dataframe(self) -> Any:
-        """A pandas DataFrame with the rows and columns of the CSV."""
+        """A pandas DataFrame with the rows and columns of the CSV; `attrs` has the provenance."""
         table = self._table(Format.CSV)
-        return table.dataframe(self._results(table.options))
+        frame = table.dataframe(self._results(table.options))
+        made = self.provenance()
+        del made["inputs"]  # pandas copies `attrs` whole at every step, and these may be many.
+        frame.attrs["provenance"] = made
+        return frame
 
     def save(self, path: Name, format: str | None = None) -> None:
-        """Write one table; by default in the format that the file's suffix names."""
-        path = Path(path)
-        table = self._table(Format.of(path) if format is None else Format(format))
-        with staging(path) as folder:
+        """Write one table, and its provenance beside it. By default the suffix names the format."""
+        path = Path(path).absolute()
+        kind = Format.of(path) if format is None else Format(format)
+        table = self._table(kind)
+        inputs = Inputs(file for source in self._sources for file in source.files)
+        destination = Destination.of_table(path).sparing(inputs, [path])
+        with claim(path), staging(path) as folder:
+            destination.check([path])
+            record = {**self.provenance(), "format": kind}
             with (folder / path.name).open("wb") as file:
                 table.write(file, self._results(table.options))
-            publish(folder / path.name, path)
+            destination.publish(folder, record)
 
     def _table(self, kind: Format) -> Table:
         mixed = len(self._parts) > 1 or self._parts[0][1] == "photos"
@@ -74,16 +100,18 @@ def analyze(
     timestamps: Iterable[float] | None = None,
     sequence: bool = False,
     baseline: Baseline | None = None,
+    baseline_face: FaceChoice | None = None,
     hindsight: bool = False,
     **options: Any,
 ) -> Analysis:
-    """Analyse a video, a picture, a folder, a camera, a list of those, or BGR arrays.
+    """Analyse a video, a picture, a folder, a camera, an iterable of those, or frames.
 
     Parameters
     ----------
     source
         What `risorius analyze` takes as input; or one (height, width, 3) array; or a video's
-        frames, as an (n, height, width, 3) array or any iterable of arrays.
+        frames, as an (n, height, width, 3) array or any iterable of arrays or of
+        `risorius.decode.read_video`'s frames, which keep their times.
     analyzer : Analyzer, optional
         By default a new one, with the default bundle.
     fps, start_s, end_s
@@ -93,7 +121,9 @@ def analyze(
     sequence : bool
         Take a folder's pictures as the frames of one video, not as unrelated photos.
     baseline : Baseline, optional
-        The resting face to measure against.
+        The resting face to measure against. It goes to the face that resembles it.
+    baseline_face : int or str, optional
+        Whose it is, to be taken on trust: an id, or a place such as "left".
     hindsight : bool
         Use later frames too. The input is read twice, so it cannot be a camera or an iterator.
     **options
@@ -107,37 +137,26 @@ def analyze(
     True
     """
     analyzer = analyzer or Analyzer()
-    settings = AnalysisSettings(
-        Options.parse(options), Span(fps, start_s, end_s), baseline, hindsight
-    )
+    baselines = one_baseline(baseline, baseline_face)
+    span = Span(fps, start_s, end_s)
+    settings = AnalysisSettings(Options.parse(options), span, baselines, hindsight)
     settings.stream(analyzer)
-    names = [source] if isinstance(source, str | os.PathLike) else source
-    if isinstance(names, list | tuple) and names and isinstance(names[0], str | os.PathLike):
+    if isinstance(source, bytes) or (
+        isinstance(source, np.ndarray) and source.ndim < 4 and source.dtype.kind not in "OU"
+    ):
+        photo: Part = ARRAYS, "photos", lambda: [Shot(ARRAYS, 0, 0.0, source)]
+        return Analysis(analyzer, [photo], settings)
+    are_names, items = names_or_frames(
+        [source] if isinstance(source, str | os.PathLike) else source
+    )
+    if are_names:
         if timestamps is not None:
             raise BadOption("timestamps are for arrays; files have their own")
-        found = find_sources(names, sequence=sequence)
-        parts = [(s.name, s.kind, partial(read_source, s, settings.span)) for s in found]
-        return Analysis(analyzer, list(parts), settings)
-    if isinstance(source, bytes) or (isinstance(source, np.ndarray) and source.ndim < 4):
-        return Analysis(
-            analyzer, [(_ARRAYS, "photos", lambda: [Shot(_ARRAYS, 0, 0.0, source)])], settings
-        )
-    if hindsight and isinstance(source, Iterator):
+        found = find_sources(items, sequence=sequence)
+        parts = [(each.name, each.kind, partial(read_source, each, span)) for each in found]
+        return Analysis(analyzer, parts, settings, found)
+    if hindsight and isinstance(items, Iterator):
         raise BadOption("hindsight reads the frames twice; pass a list or an array")
     times = None if timestamps is None else [float(timestamp) for timestamp in timestamps]
-    read = partial(_array_shots, names, times, settings.span)
-    return Analysis(analyzer, [(_ARRAYS, "sequence", read)], settings)
-
-
-def _array_shots(frames: Iterable[Any], times: list[float] | None, span: Span) -> Iterator[Shot]:
-    if times is None:
-        yield from (Shot(_ARRAYS, *frame) for frame in timed(frames, span))
-        return
-    selection = Selection(span.fps, span.start_s, span.end_s)
-    for index, (timestamp, frame) in enumerate(zip_longest(times, frames)):
-        if timestamp is None or frame is None:
-            raise BadOption(f"there must be one timestamp a frame; got {len(times)} timestamps")
-        if selection.is_over(timestamp):
-            return
-        if selection.takes(timestamp):
-            yield Shot(_ARRAYS, index, timestamp, frame)
+    read = partial(frame_shots, items, times, span)
+    return Analysis(analyzer, [(ARRAYS, "sequence", read)], settings)

@@ -68,6 +68,16 @@ def parse_number(text: str) -> float:
     return float(plain)
 
 
+def parse_time(text: str) -> float:
+    """Seconds, from seconds, m:ss or h:mm:ss."""
+    unit = r"\s*(?:s|secs?|seconds?)?"
+    match = re.fullmatch(rf"\+?((?:\d+:){{0,2}})((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?){unit}", text)
+    if not match:
+        raise ValueError(f"a time is seconds (90.5), m:ss (1:30.5) or h:mm:ss, got {text!r}")
+    parts = [match[2], *reversed(match[1].split(":")[:-1])]
+    return sum(float(part) * 60**place for place, part in enumerate(parts))
+
+
 def plain_name(name: str) -> str:
     """One spelling for names that differ only in case, spacing or a number's padding."""
     number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name.strip())

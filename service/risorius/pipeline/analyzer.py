@@ -14,7 +14,7 @@ from risorius.errors import BadBaseline, BadOption
 from risorius.faces import FaceFinder
 from risorius.options import MAX_FACES, FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.front_end import Picture, SeenFace
+from risorius.pipeline.front_end import Picture
 from risorius.pipeline.model import Model
 from risorius.pipeline.sitting import resting_baseline
 from risorius.pipeline.stream import Stream
@@ -97,16 +97,6 @@ class Analyzer:
         """The baseline of a resting clip's pictures and timestamps. Photos have None for a time."""
         choice = None if face is None else parse_face(face)
         return resting_baseline(self._model, self.stream(max_faces=MAX_FACES), frames, choice)
-
-    def resting_face(self, picture: Picture) -> SeenFace:
-        stream = self.stream()
-        if not stream.observe(picture).faces:
-            raise BadBaseline("no face was found in the resting photo")
-        # Seen a second time, the face is cropped as it will be while it is tracked.
-        faces = stream.observe(picture).faces
-        if not faces:
-            raise BadBaseline("the face in the resting photo is too unclear to follow")
-        return faces[0]
 
     def info(self) -> dict[str, Any]:
         return {

@@ -1,14 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from risorius.files.analysis import AnalysisSettings
-from risorius.files.batch.job import Job
-from risorius.files.batch.ledger import Ledger
+from risorius.files.batch.ledger import claim_tables, free_names
 from risorius.files.sources import Source
-from risorius.files.tables.formats import Format
 
 PATHS = [
     folder + name + suffix
@@ -23,7 +21,7 @@ def videos(*paths):
 
 
 def names(folder, sources):
-    tables = Ledger(folder).tables(sources, ".csv")
+    tables = claim_tables(folder, sources, ".csv")
     return [table.relative_to(folder).as_posix() for table in tables]
 
 
@@ -33,6 +31,7 @@ def names(folder, sources):
         (["a/one.mp4", "b/two.v2.mov"], ["one.csv", "two.v2.csv"]),
         (["a/clip.mp4", "b/clip.mp4"], ["a/clip.csv", "b/clip.csv"]),
         (["clip.mp4", "clip.mov"], ["clip.mp4.csv", "clip.mov.csv"]),
+        (["Summary.mp4"], ["Summary.mp4.csv"]),
     ],
 )
 def test_names_are_as_plain_as_they_can_be(tmp_path, inputs, outputs):
@@ -42,14 +41,19 @@ def test_names_are_as_plain_as_they_can_be(tmp_path, inputs, outputs):
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.sets(st.sampled_from(PATHS)))
 def test_names_never_clash_even_where_case_is_ignored(inputs):
-    outputs = names(Path("/nowhere"), videos(*inputs))
+    outputs = free_names(videos(*inputs), set())
     assert len({name.lower() for name in outputs}) == len(inputs)
 
 
 def test_a_name_stays_with_its_input_across_runs(tmp_path):
     first, second = videos("a/clip.mp4", "b/clip.mp4")
-    Ledger(tmp_path).begin(
-        Job((first,), tmp_path / "clip.csv", Format.CSV, AnalysisSettings(), None, "m")
-    )
+    assert names(tmp_path, [first]) == ["clip.csv"]
     assert names(tmp_path, [second]) != ["clip.csv"]
     assert names(tmp_path, [second, first])[1] == "clip.csv"
+
+
+def test_runs_at_the_same_moment_never_get_the_same_name(tmp_path):
+    sites = [videos(*(f"s{site}/p{n}.mp4" for n in range(10))) for site in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        claimed = list(threads.map(lambda sources: names(tmp_path, sources), sites))
+    assert len({name for site in claimed for name in site}) == 40

@@ -115,7 +115,9 @@ def test_the_face_is_life_size_with_an_evenly_spaced_jaw(row):
 
 def test_eye_points_are_in_openfaces_order(row):
     face = points(row, "", "xy", 68)
-    for eye, lids in zip(points(row, "eye_lmk_", "xy", 56).reshape(2, 28, 2), (36, 42), strict=True):
+    for eye, lids in zip(
+        points(row, "eye_lmk_", "xy", 56).reshape(2, 28, 2), (36, 42), strict=True
+    ):
         assert eye[8:20:2] == pytest.approx(face[lids : lids + 6])
         assert (np.diff(eye[8:15, 0]) > 0).all() and (np.diff(eye[14:20, 0]) < 0).all()
         left_top_right_bottom = [*eye[:8].argmin(axis=0), *eye[:8].argmax(axis=0)]

@@ -1,19 +1,18 @@
 """One unit of work: some sources into one table, with a report and annotations on request."""
 
-import logging
+import hashlib
 import math
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
 
 from risorius.decode import probe_video
-from risorius.decode.video import USUAL_FPS
-from risorius.errors import BadOption, ClientError, RisoriusError
+from risorius.decode.timing import USUAL_FPS
+from risorius.errors import BadBaseline, ClientError
 from risorius.files.analysis import (
     AnalysisSettings,
     FileResult,
@@ -21,26 +20,32 @@ from risorius.files.analysis import (
     analyze_shots,
     error_result,
 )
-from risorius.files.report.overlay import AnnotatedVideo, annotate_photo
-from risorius.files.report.page import render_report
-from risorius.files.report.summary import Summary
+from risorius.files.batch.folder import pack_rows
+from risorius.files.batch.task import PROGRESS_EVERY_S, ModelName, Outcome, Progress
+from risorius.files.outputs import Destination, Record
+from risorius.files.provenance import (
+    checksum,
+    describe_inputs,
+    digest,
+    file_state,
+    provenance,
+    source_state,
+)
+from risorius.files.report.overlay import annotate_photo, annotated_name
+from risorius.files.report.pages import save_page
+from risorius.files.report.recording import render_report
+from risorius.files.report.video import annotated_video
 from risorius.files.sources import ANNOTATED, Shot, Source, read_source
+from risorius.files.summaries.notes import Notes
+from risorius.files.summaries.trace import Tracer, extras_of
 from risorius.files.tables.formats import Format
 from risorius.files.tables.writer import Table
 from risorius.options import Options
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.model import Model
-from risorius_models.atomic import publish, staging
-from risorius_models.errors import ModelError
+from risorius_models.atomic import staging
 
 INCOMPLETE = ".incomplete"
-_PROGRESS_EVERY_S = 0.2
-_MAX_ANNOTATED_FPS = 60.0
-
-logger = logging.getLogger(__name__)
-_local = threading.local()
-
-Progress = Callable[[float], None]  # Takes the share of a job that is done.
 
 
 @dataclass(frozen=True)
@@ -48,104 +53,150 @@ class Job:
     """It holds only names and settings, so it can be sent to another process or machine."""
 
     sources: tuple[Source, ...]
-    table: Path | None  # None is standard output.
+    destination: Destination | None  # None is standard output.
     format: Format
     settings: AnalysisSettings
-    model: Path | None
-    model_id: str
+    model: ModelName
     report: bool = False
     annotate: bool = False
+    keep_trace: bool = False
 
     @property
     def name(self) -> str:
         return self.sources[0].name if len(self.sources) == 1 else f"{len(self.sources)} inputs"
 
     @property
+    def weight(self) -> int:
+        return 1 + sum(file_state(path)[0] for source in self.sources for path in source.files)
+
+    @property
     def report_path(self) -> Path | None:
-        wanted = self.report and self.sources[0].kind != "photos"
-        return self.table.with_suffix(".html") if self.table and wanted else None
+        return self._beside(".html") if self.report else None
 
     @property
     def annotated_path(self) -> Path | None:
         suffix = ANNOTATED if self.sources[0].kind == "photos" else f"{ANNOTATED}.mp4"
-        return self.table.with_suffix(suffix) if self.table and self.annotate else None
+        return self._beside(suffix) if self.annotate else None
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.table, self.report_path, self.annotated_path) if path]
+        table = self.destination and self.destination.path
+        return [path for path in (table, self.report_path, self.annotated_path) if path]
 
+    @property
+    def files(self) -> list[Path]:
+        """`paths`, with a folder of annotated photos listed file by file."""
+        folder = self.annotated_path
+        if not folder or self.sources[0].kind != "photos":
+            return self.paths
+        photos = (file.name for source in self.sources for file in source.files)
+        return [*self.paths[:-1], *(folder / annotated_name(photo) for photo in photos)]
 
-@dataclass
-class Outcome:
-    frames: int = 0
-    with_face: int = 0
-    problems: list[str] = field(default_factory=list)
+    def fingerprint(self) -> str:
+        """Changes with anything that would change the table."""
+        made = provenance(self.model.id, self.settings)
+        baselines = [(given["face"], given["id"]) for given in made["baselines"]]
+        asked = [made["version"], made["model"], made["options"], baselines, self.format]
+        return digest([asked, *map(source_state, self.sources)])
 
+    def is_finished(self) -> bool:
+        place = self.destination
+        if not place or not place.root or place.overwrite:
+            return False
+        record = place.read()
+        outputs = {place.path.parent / name for name in record.get("outputs", ())}
+        return (
+            all(path in outputs and path.exists() for path in self.files)
+            and record.get("fingerprint") == self.fingerprint()
+            and (not self.keep_trace or record.get("trace", "") == checksum(place.attachment))
+        )
 
-def load_analyzer(model: Path | None) -> Analyzer:
-    _local.analyzer = analyzer = Analyzer(model)
-    return analyzer
+    def run(self, analyzer: Analyzer, progress: Progress) -> Outcome:
+        if self.destination is None:
+            return _Run(self, analyzer, progress).to_standard_output()
+        with staging(self.destination.path) as folder:
+            if self.is_finished():  # By another run, meanwhile.
+                return Outcome(skipped=True)
+            self.destination.check(self.files)
+            return _Run(self, analyzer, progress).to_files(self.destination, folder)
 
-
-def attempt(job: Job, progress: Progress = lambda share: None) -> Outcome:
-    """A worker's edge: whatever goes wrong with one job is its outcome."""
-    try:
-        analyzer = getattr(_local, "analyzer", None)
-        if analyzer is None or analyzer.bundle.id != job.model_id:
-            analyzer = load_analyzer(job.model)
-        if analyzer.bundle.id != job.model_id:
-            raise BadOption(f"the worker has model {analyzer.bundle.id}, not {job.model_id}")
-        return _Run(job, analyzer, progress).run()
-    except BrokenPipeError:  # Whoever waited for this job has gone.
-        raise
-    except (RisoriusError, ModelError, OSError) as error:
-        return Outcome(problems=[f"{job.name}: {error}"])
-    except Exception as error:
-        logger.exception("%s failed", job.name)
-        return Outcome(problems=[f"{job.name}: internal error: {error!r}"])
+    def _beside(self, suffix: str) -> Path | None:
+        return self.destination.path.with_suffix(suffix) if self.destination else None
 
 
 class _Run:
     def __init__(self, job: Job, analyzer: Analyzer, progress: Progress) -> None:
         self._job, self._analyzer, self._progress = job, analyzer, progress
-        first = job.sources[0]
+        first, model, options = job.sources[0], Model(analyzer.bundle), job.settings.options
         mixed = len(job.sources) > 1 or (first.kind == "photos" and bool(first.pictures))
-        options = job.settings.options
-        self._table = Table(job.format, Model(analyzer.bundle), options, with_source=mixed)
+        self._table = Table(job.format, model, options, with_source=mixed)
         drawn = ("landmarks",) if job.annotate else ()
         self._only_drawn = job.annotate and "landmarks" not in self._table.options.outputs
         options = Options.parse({**dict(options), "outputs": self._table.options.outputs + drawn})
         self._settings = replace(job.settings, options=options)
-        self._summary = Summary(analyzer.targets, one_face=options.max_faces == 1)
+        self._tracer = None
+        if job.report or (job.destination and job.destination.root):
+            extras = extras_of(model, options)
+            self._tracer = Tracer(model.targets, extras, photos=first.kind == "photos")
+        self._notes = Notes()
         self._outcome = Outcome()
         self._broke_off = False
-        self._readings = 0
+        self._readings = sum(1 + job.settings.reads_twice(each.kind) for each in job.sources)
+        self._readings_done = 0
         self._told_at = 0.0
 
-    def run(self) -> Outcome:
-        job = self._job
-        if job.table is None:
-            self._table.write(sys.stdout.buffer, self._results(None))
-            sys.stdout.buffer.flush()
-            return self._outcome
-        incomplete = job.table.with_name(job.table.name + INCOMPLETE)
-        with staging(job.table) as folder:
-            with self._annotator(folder) as watch, (folder / job.table.name).open("wb") as file:
-                self._table.write(file, self._results(watch))
-            if not self._outcome.frames:
-                return self._outcome
-            if self._broke_off:
-                publish(folder / job.table.name, incomplete)
-                self._outcome.problems[-1] += f" (the rows so far are in {incomplete})"
-                return self._outcome
-            if job.report_path:
-                (folder / job.report_path.name).write_text(self._report(), encoding="utf-8")
-            for path in reversed(job.paths):
-                publish(folder / path.name, path)
-        incomplete.unlink(missing_ok=True)
+    def to_standard_output(self) -> Outcome:
+        self._table.write(sys.stdout.buffer, self._results(None))
+        sys.stdout.buffer.flush()
         return self._outcome
 
+    def to_files(self, destination: Destination, staged: Path) -> Outcome:
+        job, outcome, table = self._job, self._outcome, staged / destination.path.name
+        # Taken now, so that an input which changes during the run is not counted as finished.
+        fingerprint = job.fingerprint()
+        record = {**provenance(job.model.id, job.settings), "format": job.format}
+        with self._annotator(staged) as watch, table.open("wb") as file:
+            self._table.write(file, self._results(watch))
+        if not outcome.frames:
+            return outcome
+        record["inputs"] = describe_inputs(job.sources)
+        path = destination.path.with_name(table.name + INCOMPLETE)
+        incomplete = Destination.of_table(path, destination.root)
+        if self._broke_off:
+            with staging(path) as alone:
+                table.rename(alone / path.name)
+                incomplete.publish(alone, record)
+            outcome.problems[-1] += f" (the rows so far are in {path})"
+            return outcome
+        attachment = self._summarise(destination, staged, record)
+        if destination.root and not outcome.problems:
+            record["fingerprint"] = fingerprint
+        outcome.removed = destination.publish(staged, record, attachment)
+        outcome.published = True
+        incomplete.withdraw()
+        return outcome
+
+    def _summarise(self, destination: Destination, staged: Path, record: Record) -> bytes | None:
+        """Stage the report, and add to `record` what a folder's or a study's tables need."""
+        job = self._job
+        if self._tracer is None:
+            return None
+        trace = self._tracer.finish()
+        if job.report_path:
+            annotated = job.annotated_path.name if job.annotated_path else None
+            page = render_report(trace, job.name, self._about(record), annotated)
+            save_page(staged / job.report_path.name, page)
+        if destination.root:
+            record["table"] = destination.path.relative_to(destination.root).as_posix()
+            record["rows"] = pack_rows(trace, job.name)
+        if not job.keep_trace:
+            return None
+        data = trace.to_bytes()
+        record["trace"] = hashlib.sha256(data).hexdigest()
+        return data
+
     def _results(self, watch: Watcher | None) -> Iterator[FileResult]:
+        alone = len(self._job.sources) == 1
         for source in self._job.sources:
             frame, timestamp = -1, 0.0
             read = partial(self._read, source)
@@ -155,11 +206,15 @@ class _Run:
                 ):
                     frame, timestamp = result["frame"], result["timestamp"]
                     yield self._noted(result)
+            except BadBaseline as error:
+                self._broke_off = alone
+                self._outcome.problems.append(f"{source.name}: {error}")
             except ClientError as error:
-                self._broke_off = len(self._job.sources) == 1
+                self._broke_off = alone
                 fault = self._noted(error_result(source.name, frame + 1, timestamp, error))
-                if self._outcome.frames or not self._broke_off:
+                if self._outcome.frames or not alone:
                     yield fault
+        self._outcome.notes = [] if self._broke_off else self._notes.sentences()
 
     def _noted(self, result: FileResult) -> FileResult:
         if result["type"] == "error":
@@ -167,27 +222,28 @@ class _Run:
         else:
             self._outcome.frames += 1
             self._outcome.with_face += bool(result["faces"])
-        if self._job.report_path:
-            self._summary.add(result)
+            self._notes.add(result)
+        if self._tracer:
+            self._tracer.add(result)
         if self._only_drawn:
             for face in result["faces"]:
                 del face["landmarks"]
         return result
 
     def _read(self, source: Source) -> Iterator[Shot]:
-        readings = sum(1 + self._settings.reads_twice(each.kind) for each in self._job.sources)
-        length_s = min(self._rate_and_length(source)[1], self._settings.span.end_s or math.inf)
-        for shot in read_source(source, self._settings.span):
-            if monotonic() - self._told_at > _PROGRESS_EVERY_S:
+        span, length_s = self._settings.span, None
+        for shot in read_source(source, span):
+            if monotonic() - self._told_at > PROGRESS_EVERY_S:
                 self._told_at = monotonic()
+                length_s = length_s or min(self._rate_and_length(source)[1], span.end_s or math.inf)
                 share = (
                     shot.index / len(source.pictures)
                     if source.pictures
-                    else shot.timestamp / length_s
+                    else (shot.timestamp - span.start_s) / max(length_s - span.start_s, 1e-3)
                 )
-                self._progress((self._readings + min(share, 1)) / readings)
+                self._progress((self._readings_done + min(share, 1)) / self._readings)
             yield shot
-        self._readings += 1
+        self._readings_done += 1
 
     def _rate_and_length(self, source: Source) -> tuple[float, float]:
         wanted = self._settings.span.fps
@@ -197,29 +253,23 @@ class _Run:
                 return min(fps, wanted or fps), duration_s or math.inf
         return wanted or USUAL_FPS, math.inf
 
-    @contextmanager
-    def _annotator(self, folder: Path) -> Iterator[Watcher | None]:
+    def _annotator(self, staged: Path) -> AbstractContextManager[Watcher | None]:
         job, source = self._job, self._job.sources[0]
         if job.annotated_path is None:
-            yield None
-            return
-        path = folder / job.annotated_path.name
+            return nullcontext()
+        path = staged / job.annotated_path.name
         faces = self._analyzer.targets, job.settings.options.max_faces
         if source.kind == "photos":
-            yield partial(annotate_photo, path, *faces)
-            return
-        fps = min(self._rate_and_length(source)[0], _MAX_ANNOTATED_FPS)
-        with closing(AnnotatedVideo(path, fps, *faces)) as video:
-            yield video.add
+            return nullcontext(partial(annotate_photo, path, *faces))
+        original = source.path if source.kind == "video" else None
+        return annotated_video(path, original, self._rate_and_length(source)[0], *faces)
 
-    def _report(self) -> str:
-        self._summary.finish()
+    def _about(self, record: Record) -> str:
         settings, options = self._settings, self._settings.options
         baseline = "learned as it went" if options.calibration == "auto" else "none"
-        if settings.baseline or settings.reads_twice(self._job.sources[0].kind):
-            baseline = "given" if settings.baseline else "from the whole video"
-        smoothing = "on" if options.smoothing else "off"
-        about = (
-            f"Risorius, model {self._job.model_id}. Baseline: {baseline}. Smoothing: {smoothing}."
+        if settings.baselines or settings.reads_twice(self._job.sources[0].kind):
+            baseline = "given" if settings.baselines else "from the whole video"
+        return (
+            f"Risorius {record['version']}, model {record['model']}. Baseline: {baseline}. "
+            f"Smoothing: {'on' if options.smoothing else 'off'}."
         )
-        return render_report(self._summary, self._job.name, about)

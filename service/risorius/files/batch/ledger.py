@@ -1,87 +1,68 @@
-"""An output folder's memory: which input each name belongs to, and which are finished."""
+"""Which input each name in an output folder belongs to."""
 
-import hashlib
 import json
-import os
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 
-from risorius.files.batch.job import Job
-from risorius.files.sources import Source
-from risorius_models.atomic import write_atomically
+from risorius.files.outputs import MEMORY, Destination
+from risorius.files.provenance import digest, file_state
+from risorius.files.sources import ANNOTATED, Source
+from risorius_models.atomic import claim, folded, write_atomically
 
-_FOLDER = ".risorius"
-
-
-class Ledger:
-    """One small file an input, so that several runs can share a folder."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._receipts: dict[str, dict[str, str]] = {}  # By the input's path.
-        for path in (folder / _FOLDER).glob("*.json"):
-            with suppress(ValueError, KeyError, TypeError):  # Its input is analysed again.
-                receipt = json.loads(path.read_bytes())
-                self._receipts[receipt["input"]] = {key: receipt[key] for key in ("name", "done")}
-        self._fingerprints: dict[str, str] = {}
-
-    def tables(self, sources: Sequence[Source], suffix: str) -> list[Path]:
-        """A table's path for each source: its own if it has one, else the plainest that is free."""
-        taken = {_folded(receipt["name"]) for receipt in self._receipts.values()}
-        new = [source for source in sources if _key(source) not in self._receipts]
-        wanted = Counter(name for source in new for name in set(map(_folded, _names(source))))
-
-        def name_for(source: Source) -> str:
-            if receipt := self._receipts.get(_key(source)):
-                return receipt["name"]
-            *plain, unique = _names(source)
-            free = (n for n in plain if wanted[_folded(n)] == 1 and _folded(n) not in taken)
-            return next(free, unique)
-
-        return [self._folder / (name_for(source) + suffix) for source in sources]
-
-    def is_finished(self, job: Job) -> bool:
-        done = self._receipts.get(_key(job.sources[0]), {}).get("done")
-        return done == _fingerprint(job) and all(path.exists() for path in job.paths)
-
-    def foreign_file(self, job: Job) -> Path | None:
-        """A file that `job` would replace although no run into this folder wrote it."""
-        if _key(job.sources[0]) in self._receipts:
-            return None
-        return next((path for path in job.paths if path.exists()), None)
-
-    def begin(self, job: Job) -> None:
-        # Taken now, so that an input which changes during the run is not counted as finished.
-        self._fingerprints[_key(job.sources[0])] = _fingerprint(job)
-        self._write(job, "")
-
-    def finish(self, job: Job) -> None:
-        self._write(job, self._fingerprints[_key(job.sources[0])])
-
-    def _write(self, job: Job, done: str) -> None:
-        key = _key(job.sources[0])
-        name = job.paths[0].relative_to(self._folder).with_suffix("").as_posix()
-        receipt = json.dumps({"input": key, "name": name, "done": done})
-        (self._folder / _FOLDER).mkdir(parents=True, exist_ok=True)
-        write_atomically(self._folder / _FOLDER / f"{_digest(key)}.json", receipt.encode())
+_RESERVED = {"summary", "events"}  # The folder's own tables.
+_SAME_RUN_NS = 60 * 10**9
 
 
-def file_state(path: Path) -> tuple[int, int]:
-    """Size and time of last change; zeros for a file that reading will report as missing."""
-    try:
-        status = path.stat()
-    except OSError:
-        return 0, 0
-    return status.st_size, status.st_mtime_ns
+def claim_tables(folder: Path, sources: Sequence[Source], suffix: str) -> list[Path]:
+    """A table's path for each source: its own if it has one, else the plainest that is free.
+
+    A name is its input's from then on, whichever runs share the folder.
+    """
+    with claim(folder / MEMORY / "names", wait=True):
+        names = _claimed(folder)
+        new = [source for source in sources if str(source.path) not in names]
+        taken = _RESERVED | set(map(folded, names.values()))
+        for source, name in zip(new, free_names(new, taken), strict=True):
+            names[str(source.path)] = name
+            _write(folder, str(source.path), name)
+    return [folder / (names[str(source.path)] + suffix) for source in sources]
 
 
-def _key(source: Source) -> str:
-    return str(source.path)
+def free_names(sources: Sequence[Source], taken: set[str]) -> Iterator[str]:
+    choices = [list(_names(source)) for source in sources]
+    wanted = Counter(name for names in choices for name in set(map(folded, names)))
+    for *plain, unique in choices:
+        yield next((n for n in plain if wanted[folded(n)] == 1 and folded(n) not in taken), unique)
+
+
+def _claimed(folder: Path) -> dict[str, str]:
+    names = {}
+    for path in (folder / MEMORY).glob("*.json"):
+        with suppress(ValueError, KeyError, TypeError):  # Its input gets a name anew.
+            entry = json.loads(path.read_bytes())
+            if entry["name"] not in _RESERVED:
+                names[entry["input"]] = entry["name"]
+            if entry.get("done"):
+                _upgrade(folder, entry["name"], file_state(path)[1])
+                _write(folder, entry["input"], entry["name"])
+    return names
+
+
+def _upgrade(folder: Path, name: str, done_ns: int) -> None:
+    """Release 0.1.0 listed no files: its own are those written just before it noted "done"."""
+    suffixes = ".csv", ".jsonl", ".parquet", ".html", f"{ANNOTATED}.mp4"
+    paths = (folder / (name + suffix) for suffix in suffixes)
+    ours = [path for path in paths if 0 <= done_ns - file_state(path)[1] < _SAME_RUN_NS]
+    if ours:
+        ours += (folder / (name + ANNOTATED)).glob("*.jpg")
+        Destination.of_table(ours[0], folder).adopt(ours)
+
+
+def _write(folder: Path, key: str, name: str) -> None:
+    entry = json.dumps({"input": key, "name": name})
+    write_atomically(folder / MEMORY / f"{digest(key)}.json", entry.encode())
 
 
 def _names(source: Source) -> Iterator[str]:
@@ -92,22 +73,4 @@ def _names(source: Source) -> Iterator[str]:
         if not source.pictures:
             yield str(path.with_suffix(""))
         yield str(path)
-    yield f"{parts[-1]}-{_digest(_key(source))[:8]}"
-
-
-def _folded(name: str) -> str:
-    """As the disks of macOS and Windows compare names."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _fingerprint(job: Job) -> str:
-    settings = job.settings
-    baseline = settings.baseline and settings.baseline.to_dict()
-    asked = [settings.options.model_dump(), asdict(settings.span), settings.hindsight, baseline]
-    made = [version("risorius"), job.model_id, job.format, job.sources[0].kind]
-    files = [(path.name, file_state(path)) for path in job.sources[0].files]
-    return _digest(json.dumps([asked, made, job.report, job.annotate, files]))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:24]
+    yield f"{parts[-1]}-{digest(str(source.path))[:8]}"

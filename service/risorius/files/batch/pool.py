@@ -1,43 +1,47 @@
-"""Running many jobs: in processes on this machine, or on a Dask cluster."""
+"""Running many tasks: in processes on this machine, or on a Dask cluster."""
 
 import multiprocessing
+import os
 import signal
+import sys
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
+from types import ModuleType
 from typing import cast
 
+from risorius.cpus import ONE_THREAD
 from risorius.errors import BadOption, needs_extra
-from risorius.files.batch.job import Job, Outcome, attempt
+from risorius.files.batch.task import Outcome, Task, attempt
 
 _STOP_S = 5.0
 _CONNECT_S = 10.0
 
-# A job's place in the list, with the share of it that is done or how it ended.
+# A task's place in the list, with the share of it that is done or how it ended.
 Updates = Generator[tuple[int, float | Outcome], None, None]
 
 
-def run_locally(jobs: Sequence[Job], workers: int) -> Updates:
-    """A worker that dies, as a decoder may on a damaged file, costs only the job in its hands."""
-    waiting = deque(enumerate(jobs))
+def run_locally(tasks: Sequence[Task], workers: int) -> Updates:
+    """A worker that dies, as a decoder may on a damaged file, costs only the task in its hands."""
+    waiting = deque(enumerate(tasks))
     idle: list[_Worker] = []
     busy: dict[Connection, tuple[int, _Worker]] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < workers:
                 worker = idle.pop() if idle else _Worker()
-                number, job = waiting.popleft()
+                number, task = waiting.popleft()
                 busy[worker.pipe] = number, worker
                 with suppress(OSError):  # If it is dead, reading will show it.
-                    worker.pipe.send(job)
+                    worker.pipe.send(task)
             for pipe in cast("list[Connection]", wait(list(busy))):
                 number, worker = busy[pipe]
                 try:
                     update = pipe.recv()
                 except (EOFError, OSError):
                     fate = f"its worker died (exit status {busy.pop(pipe)[1].stop()})"
-                    update = Outcome(problems=[f"{jobs[number].name}: {fate}"])
+                    update = Outcome(problems=[f"{tasks[number].name}: {fate}"])
                 else:
                     if isinstance(update, Outcome):
                         idle.append(busy.pop(pipe)[1])
@@ -50,8 +54,8 @@ def run_locally(jobs: Sequence[Job], workers: int) -> Updates:
             worker.stop()
 
 
-def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Updates:
-    """The scheduler gives a lost worker's jobs to another."""
+def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Updates:
+    """The scheduler gives a lost worker's tasks to another."""
     with needs_extra("batch"):
         from distributed import Client, as_completed
         from distributed.comm import get_address_host
@@ -62,14 +66,14 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Updates:
     except (OSError, ValueError) as error:
         raise BadOption(f"no Dask scheduler answers at {scheduler}: {error}") from None
     with client:
-        numbers = {client.submit(attempt, job, pure=False): n for n, job in enumerate(jobs)}
+        numbers = {client.submit(attempt, task, pure=False): n for n, task in enumerate(tasks)}
         for future in as_completed(list(numbers), loop=client.loop):
             number = numbers.pop(future)  # Dropped, so that the cluster can forget it.
-            job = jobs[number]
+            task = tasks[number]
             try:
                 outcome = future.result()
             except Exception as error:
-                outcome = Outcome(problems=[f"{job.name}: the cluster could not run it: {error}"])
+                outcome = Outcome(problems=[f"{task.name}: the cluster could not run it: {error}"])
             yield number, outcome
 
 
@@ -78,7 +82,8 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_work, args=(theirs,), daemon=True)
-        self._process.start()
+        with _as_a_program_of_ours():
+            self._process.start()
         theirs.close()
 
     def stop(self) -> int | None:
@@ -87,6 +92,20 @@ class _Worker:
         self._process.kill()
         self._process.join()
         return self._process.exitcode
+
+
+@contextmanager
+def _as_a_program_of_ours() -> Iterator[None]:
+    """A new process would run the caller's script again, and give each library a thread a core."""
+    main, unset = sys.modules["__main__"], ONE_THREAD.keys() - os.environ.keys()
+    sys.modules["__main__"] = ModuleType("__main__")
+    os.environ.update({name: ONE_THREAD[name] for name in unset})
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+        for name in unset:
+            del os.environ[name]
 
 
 def _work(pipe: Connection) -> None:

@@ -1,4 +1,4 @@
-"""Pictures and videos with the faces marked and their AUs beside them."""
+"""Pictures with the faces marked and their AUs beside them."""
 
 from pathlib import Path
 
@@ -74,43 +74,18 @@ class Overlay:
         return _TOP + round(row * self._row)
 
 
-class AnnotatedVideo:
-    """MPEG-4 at a constant rate. Frames are repeated or left out so that it keeps true time."""
-
-    def __init__(self, path: Path, fps: float, targets: tuple[str, ...], max_faces: int) -> None:
-        self._path, self._fps, self._targets, self._max_faces = path, fps, targets, max_faces
-        self._writer = cv2.VideoWriter()
-        self._painter: Overlay | None = None
-        self._canvas: Image | None = None
-        self._start_s, self._written = 0.0, 0
-
-    def add(self, image: Image, result: FileResult) -> None:
-        if self._painter is None:
-            self._painter = Overlay(result["size"], self._targets, self._max_faces)
-            self._start_s = result["timestamp"]
-            codec = cv2.VideoWriter.fourcc(*"mp4v")
-            if not self._writer.open(str(self._path), codec, self._fps, self._painter.size):
-                raise OSError(f"cannot write a video in {self._path.parent}")
-        self._write_until(round((result["timestamp"] - self._start_s) * self._fps))
-        self._canvas = self._painter.paint(image, result)
-
-    def close(self) -> None:
-        self._write_until(self._written + 1)
-        self._writer.release()
-
-    def _write_until(self, count: int) -> None:
-        while self._canvas is not None and self._written < count:
-            self._writer.write(self._canvas)
-            self._written += 1
-
-
 def annotate_photo(
     folder: Path, targets: tuple[str, ...], max_faces: int, image: Image, result: FileResult
 ) -> None:
     canvas = Overlay(result["size"], targets, max_faces).paint(image, result)
-    name = Path(result["source"]).name
     folder.mkdir(exist_ok=True)
-    (folder / f"{name}.jpg").write_bytes(cv2.imencode(".jpg", canvas)[1].tobytes())
+    (folder / annotated_name(result["source"])).write_bytes(
+        cv2.imencode(".jpg", canvas)[1].tobytes()
+    )
+
+
+def annotated_name(photo: str) -> str:
+    return f"{Path(photo).name}.jpg"
 
 
 def _mark(view: Image, face: FaceResult, scale: float, colour: Colour) -> None:

@@ -1,0 +1,1 @@
+"""A whole study: its sheet, baselines, tables and report."""
