@@ -1,8 +1,6 @@
 """CPU time for each input of `risorius analyze`, as the inputs and the output folder grow.
 
-python -m benchmarks.many_inputs [--counts 500 2000 20000]
-
-The photos are tiny and blank, so that the bookkeeping is a large part of the time.
+python -m benchmarks.many_inputs [--counts 500 5000]
 """
 
 import argparse
@@ -11,16 +9,17 @@ import tempfile
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from benchmarks.study import timed
+from risorius import SAMPLE_CLIP
+from risorius.decode import read_video
 
 _ADDED = 200
 
 
 def photos(folder, count):
     Path(folder).mkdir()
-    data = cv2.imencode(".jpg", np.full((32, 32, 3), 128, np.uint8))[1].tobytes()
+    data = cv2.imencode(".jpg", cv2.resize(next(read_video(SAMPLE_CLIP)).image, (160, 120)))[1]
     paths = [Path(folder, f"{n}.jpg") for n in range(count)]
     for path in paths:
         path.write_bytes(data)
@@ -33,7 +32,7 @@ def cpu_s(*arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--counts", type=int, nargs="+", default=[500, 2000, 20_000])
+    parser.add_argument("--counts", type=int, nargs="+", default=[500, 5000])
     counts = parser.parse_args().counts
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

@@ -11,7 +11,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from commands import COMMAND, conversation, listing, run, wait_for
+from cameras import PASSWORD, http_camera
+from commands import COMMAND, conversation, listing, resting, run, wait_for
 from portraits import scene
 from risorius import SAMPLE_CLIP, __version__
 from risorius.decode import probe_video, read_video
@@ -185,6 +186,17 @@ def test_a_baseline_needs_a_face():
     cv2.imwrite("wall.png", scene())
     with pytest.raises(BadBaseline, match=r"wall\.png: no face"):
         run("baseline wall.png -o rest.json")
+
+
+def test_a_cameras_password_reaches_no_file_and_no_message():
+    picture = resting()
+    with http_camera(lambda number: picture) as url:
+        lines = "baseline {} --end 0.3 -o rest.json", "analyze {} --end 0.3 --report -o out"
+        results = [run(line.format(f"{url}/video")) for line in lines]
+    assert [result.exit_code for result in results] == [0, 0] and PASSWORD[:4] in url
+    written = [path.read_text() for path in Path().rglob("*") if path.is_file()]
+    assert len(written) == 4
+    assert not [text for text in written + [r.output for r in results] if PASSWORD[:4] in text]
 
 
 def test_ctrl_c_ends_a_recording_and_keeps_it(write_video, monkeypatch):

@@ -111,7 +111,10 @@ class Destination:
             try:
                 if path in in_the_way:
                     held.append(keep_beside(files[path], path))
-                elif checksum(path) != sums[path]:
+                elif path != self.path and checksum(path) == sums[path]:
+                    with suppress(PermissionError):
+                        path.touch()  # Spares a study's rerun a thousand waits for the disk.
+                else:
                     publish(files[path], path)
             except InUse as error:
                 held.append(str(error))

@@ -7,6 +7,7 @@ from portraits import scene
 from risorius.errors import BadSheet
 from risorius.files.sheets import read_sheet
 from risorius.files.study.baselines import plan_baselines
+from risorius.files.study.comparing import choose_factors
 from risorius.files.study.design import read_design, sheet_of
 
 CLEAN = """path,person,start,end,baseline,face,condition
@@ -90,6 +91,7 @@ def test_a_dataframe_means_the_same(design, folder):
         ("1.5", '"1,500"', "row 2: end: 1,500 may be a decimal or thousands"),
         ("0.5", "-0.5", "row 2: start: a time is seconds"),
         ("8,1,", "8,1000,", "row 3: the start .* is past the end of d/a.avi, which lasts 2.0 s"),
+        ("1.5", "#N/A", "row 2: end: a time is seconds"),
         ("left", "host", "row 2: face: a face is chosen by"),
         ("0-0.4", "2027-02-05", 'row 2: baseline: .*write a span as "2 to 5"'),
         ("0-0.4", "bad.json", "row 2: baseline: a baseline is a JSON object"),
@@ -111,6 +113,12 @@ def test_every_bad_row_is_named_at_once(design):
 def test_a_marker_lasts_until_the_next_or_for_the_window(design, window_s, ends):
     rows = design("path,start,end\nb.avi,1,\nb.avi,0,\nb.avi,0.3,0.4\n", window_s=window_s).rows
     assert [row.end_s for row in rows] == ends
+
+
+def test_crossed_conditions_are_grouped_and_spelled_one_way(design):
+    sheet = "path,a,b\nb.avi,x,1\nb.avi,y,2\nb.avi,X,2\nb.avi,x,1.0\nb.avi,,1\n"
+    [crossed] = choose_factors(design(sheet), ["A, b"])
+    assert crossed.names == ["x, 1", "X, 2", "y, 2"] and len(crossed.levels) == 4
 
 
 def origins(design, learn=False):

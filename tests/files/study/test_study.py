@@ -99,6 +99,20 @@ def test_every_kind_of_baseline_serves_all_of_a_persons_recordings(in_process, w
     assert not in_process
 
 
+def test_the_sheet_is_trusted_only_where_its_person_is_alone(in_process, write_video):
+    cv2.imwrite("rest.png", resting())
+    write_video(Path("turns.avi"), [scene(("collins", 160), width=320)] * 5 + [resting()] * 15)
+    summary = study("path,person,baseline\nb.avi,p,rest.png\nturns.avi,p,\n").summary
+    assert (summary.calibrated_share > 0.5).tolist() == [True, False, True]
+
+
+def test_a_sequences_baseline_span_is_in_its_own_time(in_process):
+    Path("frames").mkdir()
+    for n, picture in enumerate([scene(), scene(), resting(), scene()]):
+        cv2.imwrite(f"frames/{n}.png", picture)
+    assert study("path,baseline\nframes,0.2-0.3\n", sequence=True).summary.calibrated_share[0] == 1
+
+
 def test_a_conversation_is_read_once_and_each_side_is_its_own_person(in_process, write_video):
     write_video(Path("two.avi"), [conversation()] * 4)
     done = study("path,person,face,baseline\ntwo.avi,b,right,\ntwo.avi,a,left,0-0.2\n")

@@ -10,6 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from risorius.cpus import usable_cpus
+from risorius.errors import BadOption
 from risorius.files.batch.pool import run_locally, run_on_cluster
 from risorius.files.batch.task import Outcome, Task, attempt
 
@@ -21,6 +22,8 @@ class Crew:
     """`voice` is what goes to standard error; "all" includes the bar, on a terminal."""
 
     def __init__(self, workers: int | None, scheduler: str | None, voice: Voice) -> None:
+        if workers is not None and workers < 1:
+            raise BadOption(f"workers must be 1 or more, got {workers}")
         self.scheduler = scheduler
         self.problems: list[str] = []
         self.counts: Counter[Literal["done", "skipped", "failed"]] = Counter()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from risorius.errors import BadOption
 from risorius.files.outputs import MEMORY, Destination
 from risorius.files.provenance import digest, file_state
 from risorius.files.sources import ANNOTATED, Source
@@ -20,13 +21,15 @@ def claim_tables(folder: Path, sources: Sequence[Source], suffix: str) -> list[P
 
     A name is its input's from then on, whichever runs share the folder.
     """
-    with claim(folder / MEMORY / "names", wait=True):
-        names = _claimed(folder)
+    path = folder / MEMORY / "names.json"
+    with claim(path, wait=True):
+        first_release = [] if path.exists() else list(path.parent.glob("*.json"))
+        names = dict(_upgraded(folder, first_release)) | _read(path)
         new = [source for source in sources if str(source.path) not in names]
         taken = _RESERVED | set(map(folded, names.values()))
-        for source, name in zip(new, free_names(new, taken), strict=True):
-            names[str(source.path)] = name
-            _write(folder, str(source.path), name)
+        names.update(zip((str(source.path) for source in new), free_names(new, taken), strict=True))
+        if new or first_release:
+            write_atomically(path, json.dumps(names).encode())
     return [folder / (names[str(source.path)] + suffix) for source in sources]
 
 
@@ -37,32 +40,28 @@ def free_names(sources: Sequence[Source], taken: set[str]) -> Iterator[str]:
         yield next((n for n in plain if wanted[folded(n)] == 1 and folded(n) not in taken), unique)
 
 
-def _claimed(folder: Path) -> dict[str, str]:
-    names = {}
-    for path in (folder / MEMORY).glob("*.json"):
-        with suppress(ValueError, KeyError, TypeError):  # Its input gets a name anew.
-            entry = json.loads(path.read_bytes())
-            if entry["name"] not in _RESERVED:
-                names[entry["input"]] = entry["name"]
-            if entry.get("done"):
-                _upgrade(folder, entry["name"], file_state(path)[1])
-                _write(folder, entry["input"], entry["name"])
-    return names
+def _read(path: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError):  # A guess could give one input another's table.
+        raise BadOption(f"{path} is damaged; remove its folder, or name another output") from None
 
 
-def _upgrade(folder: Path, name: str, done_ns: int) -> None:
+def _upgraded(folder: Path, receipts: list[Path]) -> Iterator[tuple[str, str]]:
     """Release 0.1.0 listed no files: its own are those written just before it noted "done"."""
     suffixes = ".csv", ".jsonl", ".parquet", ".html", f"{ANNOTATED}.mp4"
-    paths = (folder / (name + suffix) for suffix in suffixes)
-    ours = [path for path in paths if 0 <= done_ns - file_state(path)[1] < _SAME_RUN_NS]
-    if ours:
-        ours += (folder / (name + ANNOTATED)).glob("*.jpg")
-        Destination.of_table(ours[0], folder).adopt(ours)
-
-
-def _write(folder: Path, key: str, name: str) -> None:
-    entry = json.dumps({"input": key, "name": name})
-    write_atomically(folder / MEMORY / f"{digest(key)}.json", entry.encode())
+    for path in receipts:
+        with suppress(ValueError, KeyError, TypeError):  # Its input gets a name anew.
+            receipt, done_ns = json.loads(path.read_bytes()), file_state(path)[1]
+            name = receipt["name"]
+            paths = (folder / (name + suffix) for suffix in suffixes if receipt["done"])
+            if ours := [p for p in paths if 0 <= done_ns - file_state(p)[1] < _SAME_RUN_NS]:
+                ours += (folder / (name + ANNOTATED)).glob("*.jpg")
+                Destination.of_table(ours[0], folder).adopt(ours)
+            if folded(name) not in _RESERVED:
+                yield receipt["input"], name
 
 
 def _names(source: Source) -> Iterator[str]:

@@ -134,11 +134,11 @@ def study(
         place.check(main_files)
         for note in design.notes:
             crew.say(f"{design.name}, {note}")
-        baselines = TakenBaselines(plan, folder, model_name, crew, redo=overwrite)
+        template = Job((), None, kind, settings, model_name, True, annotate, in_study=True)
+        baselines = TakenBaselines(plan, folder, template, crew, redo=overwrite)
         for note in baselines.notes():
             design.notes.append(note)
             crew.say(note)
-        template = Job((), None, kind, settings, model_name, True, annotate, keep_trace=True)
         jobs, failed = _jobs(design, template, baselines, crew)
         fates = failed | run_jobs(jobs, folder / RECORDINGS, inputs, crew, overwrite=overwrite)
         made = provenance(model_name.id, settings)
@@ -167,7 +167,7 @@ def _read(sheet: Any, window_s: float | None, sequence: bool) -> tuple[Design, R
         )
         about = describe_file(name, path)
     elif hasattr(sheet, "itertuples"):
-        table, name, folder, files = sheet_of(sheet), "DataFrame", Path(), []
+        table, name, folder, files = sheet_of(sheet), "Study", Path(), []
         about = {"path": None, "id": digest(table)}
     else:
         raise BadOption(f"a sheet is a path or a pandas DataFrame, got {type(sheet).__name__}")

@@ -8,7 +8,8 @@ from typing import Any
 from risorius.errors import BadBaseline
 from risorius.files.analysis import GivenBaseline
 from risorius.files.batch.crew import Crew
-from risorius.files.batch.task import ModelName, Outcome
+from risorius.files.batch.job import Job
+from risorius.files.batch.task import Outcome
 from risorius.files.outputs import Record
 from risorius.files.sources import Span
 from risorius.files.study.design import Design, DesignRow
@@ -49,10 +50,11 @@ class TakenBaselines:
     """Takes all that `plan` needs, or finds them from an earlier run."""
 
     def __init__(
-        self, plan: dict[Path, Owed], folder: Path, model: ModelName, crew: Crew, *, redo: bool
+        self, plan: dict[Path, Owed], folder: Path, template: Job, crew: Crew, *, redo: bool
     ) -> None:
         rests = dict.fromkeys(rest for owed in plan.values() for rest, _ in owed)
-        tasks = [RestTask.within(folder, rest, model) for rest in rests]
+        fps = template.settings.span.fps
+        tasks = [RestTask.within(folder, rest, template.model, fps) for rest in rests]
         self._plan = plan
         self._problems: dict[Rest, str] = {}
         if waiting := [task for task in tasks if redo or not task.read()]:

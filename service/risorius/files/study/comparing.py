@@ -130,9 +130,13 @@ def _with_interval(
 
 
 def _factor(design: Design, titles: list[str]) -> Factor:
-    spellings: dict[tuple[str, ...], str] = {}
-    levels = {}
+    spellings: dict[tuple[int, ...], str] = {}
+    ranks: list[dict[str, int]] = [{} for _ in titles]  # Each column's values, as they first come.
+    keys = {}
     for row in design.rows:
         if all(cells := [row.cells[title] for title in titles]):
-            levels[row.line] = spellings.setdefault(tuple(map(plain_name, cells)), ", ".join(cells))
+            pairs = zip(ranks, map(plain_name, cells), strict=True)
+            keys[row.line] = key = tuple(rank.setdefault(name, len(rank)) for rank, name in pairs)
+            spellings.setdefault(key, ", ".join(cells))
+    levels = {line: spellings[keys[line]] for line in sorted(keys, key=keys.__getitem__)}
     return Factor(" and ".join(titles), levels)

@@ -139,7 +139,8 @@ class _RowReader:
 
     def _cell(self, cells: dict[str, str], meaning: str) -> str:
         text = cells[self._columns[meaning]] if meaning in self._columns else ""
-        return "" if is_missing(text) else text
+        # "#N/A" is a look-up that failed, and no choice to leave the cell empty.
+        return "" if is_missing(text) and not text.startswith("#") else text
 
     def _find(self, text: str) -> Source:
         if is_address(text):  # Not shown: it may hold a password.
@@ -235,6 +236,9 @@ def _doubts(design: Design) -> Iterator[str]:
     nameless = [row.line for row in design.rows if not row.person]
     if nameless and "person" in design.columns:
         yield f"{_listed(nameless)}: no person is named, so each recording counts as another's"
+    if unsure := [row for row in design.rows if row.person and is_missing(row.person)]:
+        lines, name = _listed([row.line for row in unsure]), unsure[0].person
+        yield f"{lines}: {name!r} is taken for one person's name; if it is none, empty the cell"
     firsts: dict[Any, DesignRow] = {}
     repeats = []
     for row in design.rows:

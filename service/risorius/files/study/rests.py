@@ -1,5 +1,6 @@
 """Taking a study's baselines, as tasks whose results are kept for the next run."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -51,15 +52,22 @@ class RestTask:
     rest: Rest
     model: ModelName
     path: Path
+    sittings: tuple[Sitting, ...]  # The rest's, each with the rate that it is read at.
 
     @classmethod
-    def within(cls, folder: Path, rest: Rest, model: ModelName) -> "RestTask":
+    def within(cls, folder: Path, rest: Rest, model: ModelName, fps: float | None) -> "RestTask":
+        """`fps` is the study's."""
+        sittings = []
+        for source, span, face in rest.sittings:
+            # It times a sequence; and ids are those of the analysis only if the frames are.
+            as_analysed = source.kind == "sequence" or isinstance(face, int)
+            rate = fps if as_analysed else _LOOKS_A_SECOND if rest.kind == "learned" else None
+            sittings.append(Sitting(source, replace(span, fps=rate), face))
         read = [
-            (str(source.path), source_state(source), asdict(span), face)
-            for source, span, face in rest.sittings
+            (str(s.source.path), source_state(s.source), asdict(s.span), s.face) for s in sittings
         ]
         key = digest([__version__, model.id, rest.kind, read])
-        return cls(rest, model, folder / MEMORY / "baselines" / f"{key}.json")
+        return cls(rest, model, folder / MEMORY / "baselines" / f"{key}.json", tuple(sittings))
 
     @property
     def name(self) -> str:
@@ -83,7 +91,7 @@ class RestTask:
         return Outcome()
 
     def _take(self, analyzer: Analyzer, progress: Progress) -> Baseline | None:
-        kind, sittings = self.rest.kind, self.rest.sittings
+        kind, sittings = self.rest.kind, self.sittings
         if kind == "saved":
             return Baseline.load(sittings[0].source.path)
         if kind != "learned":
@@ -92,9 +100,6 @@ class RestTask:
         learner = HindsightBaseline(analyzer.bundle)
         for number, (source, span, face) in enumerate(sittings):
             stream = analyzer.stream(max_faces=1 if face is None else FACES_TO_CHOOSE_FROM)
-            # Ids are the same as in the analysis only if the frames are.
-            if source.kind == "video" and not isinstance(face, int):
-                span = replace(span, fps=_LOOKS_A_SECOND)
             for look in _looks(observations(stream, read_source(source, span)), face):
                 learner.add(look)
             progress((number + 1) / len(sittings))
@@ -104,16 +109,18 @@ class RestTask:
 def _looks(seen: Iterable[Observation], choice: FaceChoice | None) -> list[SeenFace]:
     """Unflagged views of the chosen face, or else of the one that is seen most."""
     looks: dict[int, list[SeenFace]] = {}
-    counts: dict[int, int] = {}
+    counts: Counter[int] = Counter()
     size = (0, 0)
     for observation in seen:
         size = observation.size
         for face in observation.faces:
-            count = counts[face.id] = counts.get(face.id, -1) + 1
-            stride = 1 << (count // _MOST_LOOKS).bit_length()
-            kept = looks.setdefault(face.id, [])
-            if count % stride == 0:
-                kept[:] = [*kept[:: 1 + (len(kept) == _MOST_LOOKS)], face]
+            kept, before = looks.setdefault(face.id, []), counts[face.id]
+            counts[face.id] += 1
+            stride = 1 << (before // _MOST_LOOKS).bit_length()  # Doubles whenever `kept` is full.
+            if before % stride == 0:
+                if len(kept) == _MOST_LOOKS:
+                    del kept[1::2]
+                kept.append(face)
     boxes = {
         i: np.median([face.box for face in kept], axis=0).tolist() for i, kept in looks.items()
     }

@@ -44,13 +44,13 @@ class Seats:
         seated = self._usual | {face_id: boxes[face_id] for face_id in here}
         if (chosen := choose_face(choice, seated, trace.size)) is None:
             return []
+        there = (i for i in seen if i == chosen or Box(*boxes[i]).overlap(Box(*seated[chosen])) > 0)
+        return [face_id for face_id in there if face_id == chosen or self._apart(face_id, chosen)]
 
-        def takes_its_place(other: int) -> bool:
-            together = np.intersect1d(trace.faces[other].frames, trace.faces[chosen].frames)
-            is_alone = len(together) <= _GLIMPSE * min(len(trace.faces[i]) for i in (other, chosen))
-            return is_alone and Box(*boxes[other]).overlap(Box(*seated[chosen])) > 0
-
-        return [face_id for face_id in seen if face_id == chosen or takes_its_place(face_id)]
+    def _apart(self, *pair: int) -> bool:
+        """Whether two faces are hardly ever in view together."""
+        first, second = (self._trace.faces[face_id].frames for face_id in pair)
+        return bool(np.isin(first, second).sum() <= _GLIMPSE * min(len(first), len(second)))
 
 
 def _stayers(counts: Mapping[int, int]) -> list[int]:

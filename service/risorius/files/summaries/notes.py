@@ -1,20 +1,16 @@
 """The results' notices, gathered into a sentence for each kind."""
 
 import sys
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
 
 from risorius.files.analysis import FileResult
 
 ALL_FRAMES = range(sys.maxsize)
-
-
-@dataclass(slots=True)
-class _Run:
-    code: str
-    message: str
-    first: int
-    stop: int
+_FIRST, _STOP, _MESSAGE = range(3)
 
 
 @dataclass
@@ -22,41 +18,37 @@ class Notes:
     """Frames are counted from 0, in the order that they are added."""
 
     frames: int = 0
-    runs: list[_Run] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self._latest: dict[str, _Run] = {}
+    # By code, in order: a first frame, the frame after the last, and the message of them all.
+    runs: dict[str, list[list[Any]]] = field(default_factory=dict)
 
     def add(self, result: FileResult) -> None:
-        told: list[tuple[str, str]] = [(n["code"], n["message"]) for n in result.get("notices", ())]
+        for notice in result.get("notices", ()):
+            code, message = notice["code"], notice["message"]
+            when = f", at {result['timestamp']:.2f} s" if code == "person_changed" else ""
+            self._note(code, message.replace("raise max_faces", "raise --max-faces") + when)
         if "message" in result:
-            told.append(("unreadable", result["message"]))
-        for code, message in told:
-            message = message.replace("raise max_faces", "raise --max-faces")
-            if code == "person_changed":
-                message += f", at {result['timestamp']:.2f} s"
-            run = self._latest.get(code)
-            if run is None or (run.message, run.stop) != (message, self.frames):
-                run = self._latest[code] = _Run(code, message, self.frames, self.frames)
-                self.runs.append(run)
-            run.stop += 1
+            self._note("unreadable", result["message"])
         self.frames += 1
 
     def sentences(self, frames: range = ALL_FRAMES) -> list[str]:
-        total = min(frames.stop, self.frames) - frames.start
-        counts: dict[str, Counter[str]] = {}
-        for run in self.runs:
-            if (shared := min(run.stop, frames.stop) - max(run.first, frames.start)) > 0:
-                counts.setdefault(run.code, Counter())[run.message] += shared
-        told = (_sentence(code, messages, total) for code, messages in counts.items())
-        return list(filter(None, told))
+        start, stop = frames.start, min(frames.stop, self.frames)
+        told = []
+        for code, runs in self.runs.items():
+            messages: Counter[str] = Counter()
+            since = bisect_right(runs, start, key=itemgetter(_STOP))
+            for first, after, message in runs[
+                since : bisect_left(runs, stop, key=itemgetter(_FIRST))
+            ]:
+                messages[message] += min(after, stop) - max(first, start)
+            if messages.total() and (sentence := _sentence(code, messages, stop - start)):
+                told.append(sentence)
+        return told
 
-    def to_list(self) -> list[tuple[str, str, int, int]]:
-        return [(run.code, run.message, run.first, run.stop) for run in self.runs]
-
-    @classmethod
-    def from_list(cls, frames: int, runs: list[tuple[str, str, int, int]]) -> "Notes":
-        return cls(frames, [_Run(*run) for run in runs])
+    def _note(self, code: str, message: str) -> None:
+        runs = self.runs.setdefault(code, [])
+        if not runs or runs[-1][_STOP] != self.frames or runs[-1][_MESSAGE] != message:
+            runs.append([self.frames, self.frames, message])
+        runs[-1][_STOP] += 1
 
 
 def _sentence(code: str, messages: Counter[str], frames: int) -> str:
@@ -65,4 +57,6 @@ def _sentence(code: str, messages: Counter[str], frames: int) -> str:
         return message if count == frames else ""
     if code == "person_changed":
         return message + (f" ({count} changes in all)" if count > 1 else "")
+    if code == "baseline_unused":  # If it never does, that is an error with the remedy.
+        message = "a baseline had not found its person"
     return message if count == frames else f"in {count:,} of {frames:,} frames, {message}"

@@ -96,7 +96,7 @@ class Trace:
         return range(*np.searchsorted(self.times, bounds))
 
     def to_bytes(self) -> bytes:
-        about = [self.targets, self.extras, self.size, self.photos, self.notes.to_list()]
+        about = [self.targets, self.extras, self.size, self.photos, self.notes.runs]
         text = json.dumps([*about, list(self.events.items())])
         faces = {str(face_id): face.rows for face_id, face in self.faces.items()}
         file = io.BytesIO()
@@ -110,7 +110,7 @@ class Trace:
             targets, extras, size, photos, notes, events = json.loads(saved["about"].tobytes())
             times = saved["times"]
             faces = {int(key): Sightings(saved[key]) for key in saved if key.isdigit()}
-        notes = Notes.from_list(len(times), notes)
+        notes = Notes(len(times), notes)
         return cls(targets, extras, size, times, faces, dict(events), notes, photos)
 
 
