@@ -7,7 +7,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from risorius.errors import BadOption
 
-Output = Literal["aus", "sides", "landmarks", "gaze", "coefficients", "affect", "expression"]
+Output = Literal[
+    "aus",
+    "sides",
+    "landmarks",
+    "gaze",
+    "coefficients",
+    "affect",
+    "expression",
+    "blendshapes",
+    "transform",
+    "events",
+]
 OUTPUTS: tuple[Output, ...] = get_args(Output)
 MAX_FACES = 64
 

@@ -61,6 +61,8 @@ class FaceResult(TypedDict):
     coefficients: NotRequired[dict[str, float]]
     affect: NotRequired[Affect]
     expression: NotRequired[dict[str, float]]
+    blendshapes: NotRequired[dict[str, float]]
+    transform: NotRequired[list[list[float]]]
 
 
 class Latency(TypedDict):
@@ -85,6 +87,19 @@ class Notice(TypedDict):
     min_eye_span_px: NotRequired[int]
 
 
+class Event(TypedDict):
+    """Times are the frames' timestamps. An `offset` is the first frame after the episode."""
+
+    type: Literal["face_arrived", "face_left", "au_began", "au_ended", "blink"]
+    face_id: int
+    onset: float
+    au: NotRequired[str]
+    apex: NotRequired[float]
+    peak: NotRequired[float]
+    offset: NotRequired[float]
+    whole: NotRequired[bool]  # Whether both ends were seen. If not, they are those of what was.
+
+
 class Result(TypedDict):
     type: Literal["result"]
     frame: int
@@ -92,3 +107,4 @@ class Result(TypedDict):
     faces: list[FaceResult]
     latency_ms: Latency
     notices: NotRequired[list[Notice]]
+    events: NotRequired[list[Event]]

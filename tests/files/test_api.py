@@ -172,3 +172,14 @@ def test_the_documented_example_runs(capsys):
 def test_impossible_requests_name_the_cause(analyze, source, options, message):
     with pytest.raises(BadOption, match=message):
         list(analyze(source, **options))
+
+
+def test_the_live_outputs_have_columns():
+    table = risorius.analyze(
+        "sample", end_s=2, outputs="blendshapes,transform,events"
+    ).to_dataframe()
+    assert len(table.filter(like="blendshape_").columns) == 52
+    assert table["blendshape_mouthSmileLeft"].corr(table["AU12_r"]) > 0.95
+    assert table["transform_23"].between(-100, -10).all()
+    assert table["events"][0] == "0:face_arrived"
+    assert table["events"].str.contains("0:au_began:AU12").sum() == 1

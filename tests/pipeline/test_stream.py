@@ -27,7 +27,7 @@ def test_bad_frames_are_counted_and_the_stream_goes_on(analyzer, resting):
 def test_every_output_is_plain_finite_json(analyzer, smiling):
     result = analyzer.analyze(smiling, outputs=analyzer.outputs)
     assert json.loads(json.dumps(result, allow_nan=False)) == result
-    assert result["faces"][0].keys() >= set(analyzer.outputs)
+    assert result["faces"][0].keys() | result.keys() >= set(analyzer.outputs)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (480, 640, 3), (2, 3000, 3)])

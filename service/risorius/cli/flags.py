@@ -18,7 +18,8 @@ End = Annotated[str | None, flag("Stop here.", metavar="TIME")]
 Outputs = Annotated[
     list[str] | None,
     flag(
-        "More columns, comma-separated: sides, landmarks, gaze, coefficients, affect, expression.",
+        "More columns, comma-separated: sides, landmarks, gaze, coefficients, affect, expression, "
+        "blendshapes, transform, events.",
         metavar="NAMES",
     ),
 ]

@@ -19,7 +19,7 @@ from risorius.pipeline.front_end import Observation
 from risorius.pipeline.hindsight import Hindsight
 from risorius.pipeline.regression import Predictor
 from risorius.pipeline.stream import Stream
-from risorius.results import FaceResult, Latency, Notice
+from risorius.results import Event, FaceResult, Latency, Notice
 
 _REST_LOOK_EVERY_S = 0.1
 
@@ -35,6 +35,7 @@ class FileResult(TypedDict):
     size: NotRequired[list[int]]
     latency_ms: NotRequired[Latency]
     notices: NotRequired[list[Notice]]
+    events: NotRequired[list[Event]]
     code: NotRequired[str]  # These two where `type` is "error".
     message: NotRequired[str]
 
@@ -191,6 +192,8 @@ def _measure(
         }
         if "notices" in measured:
             result["notices"] = measured["notices"]
+        if "events" in measured:
+            result["events"] = measured["events"]
         if result["faces"]:
             with_faces = stream
             any_calibrated = any_calibrated or any(face["calibrated"] for face in result["faces"])

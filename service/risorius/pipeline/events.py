@@ -3,11 +3,9 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, NotRequired
+from typing import Literal, NamedTuple
 
-from typing_extensions import TypedDict
-
-from risorius.results import FaceResult
+from risorius.results import Event, FaceResult
 
 
 class Limits(NamedTuple):
@@ -28,19 +26,6 @@ BRIDGED_S = 0.5  # A face that is lost or flagged for less than this keeps its e
 LIMITS = Limits(PRESENT, 1.5, 0.1)
 # Lowered eyes hold the lids part shut, and what is over sooner is a blink or nothing.
 CLOSURE_LIMITS = Limits(2.0, 2.5, LONGEST_BLINK_S + 0.001)
-
-
-class Event(TypedDict):
-    """Times are the frames' timestamps. An `offset` is the first frame after the episode."""
-
-    type: Literal["face_arrived", "face_left", "au_began", "au_ended", "blink"]
-    face_id: int
-    onset: float
-    au: NotRequired[str]
-    apex: NotRequired[float]
-    peak: NotRequired[float]
-    offset: NotRequired[float]
-    whole: NotRequired[bool]  # Whether both ends were seen. If not, they are those of what was.
 
 
 class EventDetector:

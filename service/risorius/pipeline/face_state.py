@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from risorius.arkit import BLENDSHAPES
 from risorius.arrays import Floats
 from risorius.aus import MAX_INTENSITY
 from risorius.features import POSE
@@ -15,10 +16,11 @@ from risorius.pipeline.flags import model_flags
 from risorius.pipeline.front_end import SeenFace
 from risorius.pipeline.model import Model
 from risorius.pipeline.smoothing import Smoother
+from risorius.pipeline.transform import head_transform
 from risorius.results import FaceResult, Sides
 
 # The change in each kind of value that smoothing takes for a movement.
-_JUMPS = {"aus": 0.6, "sides": 0.6, "gaze": 6.0, "coefficients": 0.12}
+_JUMPS = {"aus": 0.6, "sides": 0.6, "gaze": 6.0, "coefficients": 0.12, "rig": 0.6}
 
 
 class FaceState:
@@ -35,7 +37,7 @@ class FaceState:
         wanted = temporal and set(temporal.outputs) & set(options.outputs)
         self._temporal = temporal.track(options.outputs) if temporal and wanted else None
 
-    def measure(self, face: SeenFace, timestamp: float) -> FaceResult:
+    def measure(self, face: SeenFace, timestamp: float, size: tuple[int, int]) -> FaceResult:
         model = self._model
         if not face.flags:
             self.calibration.learn(face, timestamp)
@@ -54,6 +56,8 @@ class FaceState:
         }
         if self._options.outputs:
             self._add_outputs(result, face, prediction.learned, aus, timestamp)
+        if "transform" in self._options.outputs:
+            result["transform"] = head_transform(face.landmarks, size).round(4).tolist()
         if self._temporal and model.temporal:
             raw, known = face.descriptor[None], prediction.uncalibrated  # It knows no calibration.
             learned = learned_features(model.bundle.encoder, raw) if known is None else known[None]
@@ -77,6 +81,10 @@ class FaceState:
             values = self._steady("coefficients", learned[model.coefficients_at], timestamp)
             weights = _plain(values.clip(0, 1), 3)
             result["coefficients"] = dict(zip(model.coefficients, weights, strict=True))
+        if "blendshapes" in outputs:
+            read = learned[model.rig.learned_at] * model.rig.learned_scale
+            weights = _plain(model.rig(aus, self._steady("rig", read, timestamp)), 3)
+            result["blendshapes"] = dict(zip(BLENDSHAPES, weights, strict=True))
 
     def _sides(self, learned: Floats, aus: Floats, timestamp: float) -> dict[str, Sides]:
         """As in FACS, an AU's intensity is its stronger side's; the other is lower by the lead."""

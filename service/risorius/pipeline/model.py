@@ -3,6 +3,7 @@
 from risorius.features import HOG_IDS
 from risorius.features.learned import COEFFICIENT, GAZE, LEAD
 from risorius.options import OUTPUTS, Output
+from risorius.pipeline.blendshapes import Rig
 from risorius.pipeline.calmness import Calmness
 from risorius.pipeline.regression import Predictor
 from risorius.temporal import TemporalModel
@@ -17,6 +18,7 @@ class Model:
         self.targets = tuple(bundle.regressors)
         self.predictor = Predictor(bundle)
         self.calmness = Calmness(bundle, self.predictor)
+        self.rig = Rig(bundle)
         self.temporal = TemporalModel.of(bundle)
         selected = [regressor.features for regressor in bundle.regressors.values()]
         selected += [model.settings.get("features", ()) for model in bundle.temporal.values()]
@@ -35,6 +37,8 @@ class Model:
     @property
     def outputs(self) -> tuple[Output, ...]:
         learned = {"sides": self.sided, "gaze": self.gaze_at, "coefficients": self.coefficients}
-        given = {"aus", "landmarks", *(name for name, places in learned.items() if places)}
+        given = {"aus", "landmarks", "transform", "events"}
+        given.update(name for name, places in learned.items() if places)
+        given.update(["blendshapes"] if self.rig.is_wired else [])
         given.update(self.temporal.outputs if self.temporal else ())
         return tuple(output for output in OUTPUTS if output in given)

@@ -1,12 +1,13 @@
 """A sequence of frames, with everything that is carried from one to the next."""
 
 import math
-from time import monotonic, perf_counter
+from time import perf_counter
 
 from risorius.errors import BadBaseline, BadOption, BadTimestamp
 from risorius.faces import FaceFinder, Tracker
 from risorius.options import FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
+from risorius.pipeline.events import EventDetector
 from risorius.pipeline.face_state import FaceState
 from risorius.pipeline.front_end import Observation, Picture, SeenFace, observe
 from risorius.pipeline.marking import Calibrated, Marking
@@ -14,7 +15,7 @@ from risorius.pipeline.model import Model
 from risorius.pipeline.notices import Audience, baseline_unused, not_resting
 from risorius.pipeline.owners import Owners
 from risorius.pipeline.resemblance import traits_in
-from risorius.results import FaceResult, Notice, Result
+from risorius.results import Event, FaceResult, Notice, Result
 
 
 class Stream:
@@ -30,10 +31,13 @@ class Stream:
         self._max_pixels = max_pixels
         self._n_frames = 0
         self._clock_zero: float | None = None
+        self._detector = EventDetector()
+        self._untold: list[Event] = []
         self.reset()
 
     def reset(self, first_face_id: int = 0) -> None:
         """Forget faces, baselines and the last timestamp. Frame numbers go on."""
+        self._untold += self._detector.finish()
         self._tracker = Tracker(
             self._finder, self.options.max_faces, first_face_id, traits_in, live=self._live
         )
@@ -73,7 +77,8 @@ class Stream:
         notices = self._audience.notices(observation) + self._mark(observation)
         if not self._owners.see(observation):
             notices.append(baseline_unused())
-        faces = [self._measure_face(face, observation.timestamp) for face in observation.faces]
+        faces = [self._measure_face(face, observation) for face in observation.faces]
+        events = self._events(observation, faces) if "events" in self.options.outputs else None
         regression = perf_counter() - started
         decode, landmarks, features = observation.stages_s
         result: Result = {
@@ -92,6 +97,8 @@ class Stream:
         }
         if notices:
             result["notices"] = notices
+        if events is not None:
+            result["events"] = events
         return result
 
     def calibrate(self, duration_s: float = 1.0, face: FaceChoice | None = None) -> None:
@@ -158,6 +165,10 @@ class Stream:
             self._owners.give(baseline, face_id)
         return [not_resting(face_id, reason) for face_id, reason in calibrated.refused.items()]
 
+    def _events(self, observation: Observation, faces: list[FaceResult]) -> list[Event]:
+        untold, self._untold = self._untold, []
+        return untold + self._detector.update(observation.timestamp, faces)
+
     def _given(self, face_id: int) -> Baseline | None:
         marked = self._marking.so_far(face_id) if self._marking else None
         return marked or self._owners.baseline_of(face_id)
@@ -165,12 +176,12 @@ class Stream:
     def _learned(self, face_id: int) -> Baseline | None:
         return self._states[face_id].calibration.baseline if face_id in self._states else None
 
-    def _measure_face(self, face: SeenFace, timestamp: float) -> FaceResult:
+    def _measure_face(self, face: SeenFace, observation: Observation) -> FaceResult:
         state = self._states.get(face.id)
         if state is None:
             state = self._states[face.id] = FaceState(self._model, self.options)
         state.calibration.use(self._given(face.id))
-        return state.measure(face, timestamp)
+        return state.measure(face, observation.timestamp, observation.size)
 
     def _reachable(self, face: FaceChoice | None) -> FaceChoice | None:
         """An id must be remembered, or be among the next to be given."""
@@ -187,8 +198,8 @@ class Stream:
 
     def _now(self) -> float:
         if self._clock_zero is None:
-            self._clock_zero = monotonic()
-        return max(round(monotonic() - self._clock_zero, 6), self._timestamp)
+            self._clock_zero = perf_counter()
+        return max(round(perf_counter() - self._clock_zero, 6), self._timestamp)
 
     def _checked(self, timestamp: float) -> float:
         if not math.isfinite(timestamp):

@@ -15,7 +15,8 @@ import numpy as np
 from risorius.arrays import Floats
 from risorius.files.sheets import as_text
 from risorius.files.summaries.trace import Sightings, Trace
-from risorius.pipeline.events import BLINK, LONGEST_BLINK_STEP_S, Event, limits_of
+from risorius.pipeline.events import BLINK, LONGEST_BLINK_STEP_S, limits_of
+from risorius.results import Event
 
 LEAST_FPS_FOR_BLINKS = 14.5  # Slower video steps over many of them.
 LEAST_S_FOR_A_RATE = 10.0

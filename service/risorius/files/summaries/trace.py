@@ -15,9 +15,9 @@ from risorius.arrays import Floats, Ints
 from risorius.files.analysis import FileResult
 from risorius.files.summaries.notes import Notes
 from risorius.options import Options
-from risorius.pipeline.events import Event, EventDetector
+from risorius.pipeline.events import EventDetector
 from risorius.pipeline.model import Model
-from risorius.results import Flag
+from risorius.results import Event, Flag
 
 FLAGS: tuple[str, ...] = get_args(Flag)
 AFFECT = "valence", "arousal"

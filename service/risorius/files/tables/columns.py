@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from risorius.arkit import BLENDSHAPES
 from risorius.faces.points import N_LANDMARKS
 from risorius.files.analysis import FileResult
 from risorius.options import Output
@@ -60,6 +61,26 @@ class Columns:
             yield row + [None] * (len(self.columns) - len(row))
 
 
+class WithEvents:
+    """A layout with one more column: the events of the row's face, such as `0:au_began:AU12`.
+
+    Those of a face that is no longer in view go in the frame's first row.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.columns = layout.columns | {"events": str}
+
+    def rows(self, result: FileResult) -> Iterator[Row]:
+        rows = list(self._layout.rows(result))
+        places = {face["id"]: place for place, face in enumerate(result["faces"])}
+        words: list[list[str]] = [[] for _ in rows]
+        for event in result.get("events", ()):
+            au = f":{event['au']}" if event["type"].startswith("au_") else ""
+            words[places.get(event["face_id"], 0)].append(f"{event['face_id']}:{event['type']}{au}")
+        return ([*row, " ".join(own)] for row, own in zip(rows, words, strict=True))
+
+
 def output_groups(model: Model, outputs: Sequence[Output]) -> list[Group]:
     sides = [(name, side) for name in model.sided for side in ("left", "right")]
     groups = {
@@ -73,6 +94,11 @@ def output_groups(model: Model, outputs: Sequence[Output]) -> list[Group]:
             "expression", model.temporal.classes if model.temporal else (), "expression_{}"
         ),
         "coefficients": _named("coefficients", model.coefficients, "coefficient_{}"),
+        "blendshapes": _named("blendshapes", BLENDSHAPES, "blendshape_{}"),
+        "transform": Group(
+            [f"transform_{row}{column}" for row in range(4) for column in range(4)],
+            lambda face: [value for row in face["transform"] for value in row],
+        ),
         "landmarks": Group(
             [f"landmark_{axis}_{i}" for axis in "xyz" for i in range(N_LANDMARKS)],
             lambda face: [point[axis] for axis in range(3) for point in face["landmarks"]],

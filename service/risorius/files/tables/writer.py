@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from risorius.errors import needs_extra
 from risorius.files.analysis import FileResult
 from risorius.files.sheets import as_text
-from risorius.files.tables.columns import Columns, Layout, Row
+from risorius.files.tables.columns import Columns, Layout, Row, WithEvents
 from risorius.files.tables.formats import Format
 from risorius.files.tables.openface import OpenFaceColumns
 from risorius.options import Options
@@ -33,6 +33,8 @@ class Table:
             self.options = layout.options
         elif kind is Format.PARQUET:
             _arrow()
+        if "events" in options.outputs:
+            self._layout = WithEvents(self._layout)
 
     def write(self, file: BinaryIO, results: Iterable[FileResult]) -> None:
         if self._kind is Format.JSONL:
