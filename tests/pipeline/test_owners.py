@@ -1,5 +1,6 @@
 """A baseline goes to its own person, and to nobody else."""
 
+import cv2
 import pytest
 
 from portraits import acting, beside, render, scene
@@ -114,3 +115,13 @@ def test_carryover_keeps_each_persons_latest_baseline():
     for name, face in (("a", 0), ("b", 1), ("c", 0), ("b", None)):
         kept.give({"name": name}, face)
     assert [baseline["name"] for baseline in kept.baselines] == ["c", "b"]
+
+
+def test_a_look_alike_who_was_in_view_with_the_owner_never_gets_the_baseline(analyzer):
+    twin = scene()
+    twin[20:220, 270:470] = cv2.resize(render("rest"), (200, 200), interpolation=cv2.INTER_AREA)
+    stream = analyzer.stream(max_faces=2)
+    stream.process(beside(acting()[0], twin), 0)
+    stream.set_baseline(analyzer.baseline(acting()[0]), "left")
+    assert calibrated(stream.process(beside(acting()[0], twin), 0.1)) == [True, False]
+    assert calibrated(stream.process(twin, 1)) == [False]

@@ -53,6 +53,8 @@ class Owners:
     def __init__(self) -> None:
         self._entries: list[_Entry] = []  # A later one replaces an earlier one of the same face.
         self._impressions: dict[int, _Impression] = {}
+        self._met: dict[int, set[int]] = {}  # Whoever was in view with a face is someone else.
+        self._in_view: set[int] = set()
         self._saw_faces = self._is_stale = False
 
     def give(self, baseline: Baseline, choice: FaceChoice | None) -> None:
@@ -65,6 +67,10 @@ class Owners:
     def see(self, observation: Observation) -> bool:
         """Hand out baselines. False if a face goes without, while a baseline is nobody's."""
         faces, timestamp = observation.faces, observation.timestamp
+        if len(faces) > 1 and (in_view := {face.id for face in faces}) != self._in_view:
+            self._in_view = in_view
+            for each in in_view:
+                self._met.setdefault(each, set()).update(in_view)
         if not faces or not self._entries:
             return True
         self._saw_faces = True
@@ -84,6 +90,8 @@ class Owners:
 
     def forget(self, face_id: int) -> None:
         self._impressions.pop(face_id, None)
+        for other in self._met.pop(face_id, set()) - {face_id}:
+            self._met[other].discard(face_id)
         for entry in self._entries:
             entry.owners.discard(face_id)
 
@@ -120,6 +128,7 @@ class Owners:
                 outdone = {i for i in entry.owners if scores[i] < scores[best] - _LEAD}
                 entry.owners -= {i for i in outdone if i in in_view or scores[i] < SURE}
             is_anothers = scores[best] < min(best_of_face[best] - _LEAD, SURE)
+            is_anothers |= entry.is_vouched and not entry.owners.isdisjoint(self._met.get(best, ()))
             if is_anothers or not entry.owners.isdisjoint(in_view):
                 continue
             leads = all(scores[i] < scores[best] - _LEAD for i in ids if i != best)
