@@ -28,6 +28,7 @@ class ModelInfo(TypedDict):
     targets: list[str]
     names: dict[str, str]
     outputs: list[str]
+    forbidden_outputs: list[str]
     card: dict[str, Any]
     version: str
     limits: Limits

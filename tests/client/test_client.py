@@ -1,54 +1,15 @@
 import asyncio
 import json
-import socket
-import threading
-from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
 
+from portraits import render, scene
+from relay import Relay
 from risorius.client import AsyncClient, Client, ConnectionFailed, ServiceError
 from risorius.errors import BadOption, BadPicture, BadTimestamp
 from serving import clip_jpegs, process, wait_until
-
-
-class Relay:
-    """Stands between a client and the service, and can lose replies or cut the line."""
-
-    def __init__(self, port):
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"127.0.0.1:{self.listener.getsockname()[1]}"
-        self.lose_replies = False
-        self.refuse = False
-        self._port, self._ends = port, []
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                near = self.listener.accept()[0]
-                if self.refuse:
-                    near.close()
-                    continue
-                far = socket.create_connection(("127.0.0.1", self._port))
-                self._ends += [near, far]
-                for ends in ((near, far, False), (far, near, True)):
-                    threading.Thread(target=self._copy, args=ends, daemon=True).start()
-
-    def _copy(self, source, sink, is_reply):
-        with suppress(OSError):
-            while data := source.recv(2**16):
-                if not (is_reply and self.lose_replies):
-                    sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    def cut(self, *others):
-        ends, self._ends = self._ends, []
-        for end in (*ends, *others):
-            with end, suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-        self.lose_replies = False
 
 
 @pytest.fixture
@@ -148,6 +109,39 @@ def test_lost_connection_loses_no_reply_and_keeps_the_calibration(relay, mode):
     assert [(r["frame"], r["timestamp"]) for r in replies] == [(n, n / 30) for n in range(1, 6)]
     assert (replies[-1]["faces"][0]["id"], replies[-1]["faces"][0]["calibrated"]) == (1, True)
     assert (after_reset["id"], after_reset["calibrated"]) == (0, False)
+
+
+def test_each_of_two_baselines_finds_its_person_after_a_lost_connection(relay):
+    pair = scene(("collins", 110), ("hopper", 360))
+    swapped = scene(("hopper", 110), ("collins", 360))
+    with Client(relay.url) as client, client.stream(max_faces=2, outputs="events") as stream:
+        with pytest.raises(ServiceError, match="2 faces"):
+            client.baseline(pair)
+        hers = stream.resting_photo(pair, "right", face="right")
+        assert client.baseline(pair, "right") == hers
+        stream.process(pair, 0)
+        relay.cut()
+        result = stream.process(swapped, 1)
+    by_place = sorted(result["faces"], key=lambda face: face["box"][0])
+    assert [face["calibrated"] for face in by_place] == [True, False]
+    assert (
+        {event["face_id"] for event in result["events"]}
+        == {face["id"] for face in by_place}
+        == {2, 3}
+    )
+
+
+def test_a_calibration_tells_its_baselines_or_why_it_was_refused(client):
+    with client.stream() as stream:
+        stream.calibrate(0, "largest")
+        assert stream.take_calibration() is None
+        result = stream.process(render("left_wink"), 0)
+        assert "shut eyes" in stream.take_calibration()["refused"]["0"]
+        assert [notice["code"] for notice in result["notices"]] == ["not_resting"]
+        stream.calibrate(0)
+        stream.process(render("rest"), 1)
+        assert stream.take_calibration()["baselines"] == {"0": stream.baseline()}
+        assert stream.take_calibration() is None
 
 
 def test_live_sender_is_not_held_up_while_the_service_is_away(relay):

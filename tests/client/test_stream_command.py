@@ -1,8 +1,10 @@
 import json
 import subprocess
 
+import cv2
 from rich.console import Console
 
+from portraits import render
 from risorius.client.view import TerminalView
 from serving import RISORIUS, clean_environment, clip_jpegs
 
@@ -17,7 +19,15 @@ def risorius(*arguments):
 
 def test_streaming_a_video_gives_what_analyzing_it_gives(server, tmp_path):
     (resting := tmp_path / "resting.jpg").write_bytes(clip_jpegs()[0])
-    options = ["sample", "--end", "0.5", "--outputs", "landmarks", "--baseline", resting]
+    options = [
+        "sample",
+        "--end",
+        "0.5",
+        "--outputs",
+        "landmarks,blendshapes,transform",
+        "--baseline",
+        resting,
+    ]
     done, streamed = risorius("stream", *options, "--url", server.url)
     _, analyzed = risorius("analyze", *options, "--format", "jsonl")
     assert (done.returncode, done.stderr) == (0, "")
@@ -39,6 +49,19 @@ def test_bad_frame_is_reported_and_the_rest_go_on(server, tmp_path):
     assert replies[2]["faces"][0]["calibrated"]
     assert done.returncode == 1
     assert "2 analysed, 0 dropped, 1 failed" in done.stderr
+
+
+def test_a_refused_calibration_is_said_in_both_views(server, tmp_path):
+    cv2.imwrite(str(tmp_path / "wink.png"), render("left_wink"))
+    done, (reply,) = risorius(
+        "stream", tmp_path / "wink.png", "--calibrate", 0, "--url", server.url
+    )
+    view, console = TerminalView("wink.png"), Console(width=200)
+    view.add(reply)
+    with console.capture() as capture:
+        console.print(view)
+    for shown in (done.stderr, capture.get()):
+        assert "face 0 was not calibrated" in shown
 
 
 def test_terminal_view_names_each_unit_and_fits_its_width(server):

@@ -20,6 +20,7 @@ from risorius.client.endpoint import (
 from risorius.client.errors import ServiceError
 from risorius.client.link import Link
 from risorius.client.streaming import AsyncRemoteStream
+from risorius.options import FaceChoice
 from risorius.protocol import BaselineData, Mode, ModelInfo
 from risorius.results import Result
 
@@ -72,14 +73,20 @@ class AsyncClient:
         options = self._endpoint.options | options
         return cast(Result, await self._request("POST", "/v1/analyze", options, **body))
 
-    async def baseline(self, picture: Picture) -> BaselineData:
-        """The baseline of the largest face in a resting photo."""
+    async def baseline(self, picture: Picture, face: FaceChoice | None = None) -> BaselineData:
+        """The baseline of a resting photo. If it shows several faces, `face` must choose one."""
         data = await self._endpoint.encode(picture)
-        return cast(BaselineData, await self._request("POST", "/v1/baseline", {}, content=data))
+        reply = await self._request("POST", "/v1/baseline", {"face": face}, content=data)
+        return cast(BaselineData, reply)
 
     @asynccontextmanager
     async def stream(
-        self, *, mode: Mode | None = None, baseline: AnyBaseline | None = None, **options: Any
+        self,
+        *,
+        mode: Mode | None = None,
+        baseline: AnyBaseline | None = None,
+        baseline_face: FaceChoice | None = None,
+        **options: Any,
     ) -> AsyncIterator[AsyncRemoteStream]:
         """Open a tracked sequence. It is lossless unless `mode` is "live"."""
         chosen = {"mode": "lossless"} | self._endpoint.options | options
@@ -88,7 +95,7 @@ class AsyncClient:
         try:
             stream = AsyncRemoteStream(self._endpoint, link)
             if baseline is not None:
-                await stream.set_baseline(baseline)
+                await stream.set_baseline(baseline, baseline_face)
             yield stream
         finally:
             await link.close()

@@ -10,7 +10,8 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from risorius.client.asynchronous import AsyncClient
 from risorius.client.endpoint import DEFAULT_URL, AnyBaseline, Picture
 from risorius.client.streaming import AsyncRemoteStream, TimedPicture
-from risorius.protocol import BaselineData, Mode, ModelInfo, Ready, Reply
+from risorius.options import FaceChoice
+from risorius.protocol import BaselineData, CalibrationEnded, Mode, ModelInfo, Ready, Reply
 from risorius.results import Result
 
 
@@ -53,16 +54,21 @@ class RemoteStream:
         if failure:
             raise failure
 
-    def calibrate(self, duration_s: float = 1.0) -> None:
-        self._call(self._stream.calibrate, duration_s)
+    def calibrate(self, duration_s: float = 1.0, face_id: FaceChoice | None = None) -> None:
+        self._call(self._stream.calibrate, duration_s, face_id)
 
-    def resting_photo(self, picture: Picture, face_id: int | None = None) -> BaselineData:
-        return self._call(self._stream.resting_photo, picture, face_id)
+    def take_calibration(self) -> CalibrationEnded | None:
+        return self._call(self._stream.take_calibration)
 
-    def baseline(self, face_id: int | None = None) -> BaselineData:
+    def resting_photo(
+        self, picture: Picture, face_id: FaceChoice | None = None, *, face: FaceChoice | None = None
+    ) -> BaselineData:
+        return self._call(partial(self._stream.resting_photo, face=face), picture, face_id)
+
+    def baseline(self, face_id: FaceChoice | None = None) -> BaselineData:
         return self._call(self._stream.baseline, face_id)
 
-    def set_baseline(self, baseline: AnyBaseline, face_id: int | None = None) -> None:
+    def set_baseline(self, baseline: AnyBaseline, face_id: FaceChoice | None = None) -> None:
         self._call(self._stream.set_baseline, baseline, face_id)
 
     def reset(self) -> None:
@@ -104,8 +110,8 @@ class Client:
         analyze = partial(self._client.analyze, baseline=baseline, **options)
         return self._portal.call(analyze, picture)
 
-    def baseline(self, picture: Picture) -> BaselineData:
-        return self._portal.call(self._client.baseline, picture)
+    def baseline(self, picture: Picture, face: FaceChoice | None = None) -> BaselineData:
+        return self._portal.call(self._client.baseline, picture, face)
 
     @contextmanager
     def stream(

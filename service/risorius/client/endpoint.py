@@ -59,7 +59,8 @@ class Endpoint:
         self._has_answered = False
 
     def url(self, scheme: str, path: str, options: Mapping[str, Any] = {}) -> str:
-        query = f"?{urlencode(options, doseq=True)}" if options else ""
+        given = {name: value for name, value in options.items() if value is not None}
+        query = f"?{urlencode(given, doseq=True)}" if given else ""
         return f"{scheme}{'s' if self.secure else ''}://{self._root}{path}{query}"
 
     async def encode(self, picture: Picture, *, live: bool = False) -> bytes:

@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from risorius.carryover import Carryover
 from risorius.client.endpoint import REPLY_TIMEOUT_S, Endpoint
 from risorius.client.errors import ConnectionFailed, ServiceError
-from risorius.protocol import Ready
+from risorius.protocol import CalibrationEnded, Ready
 
 Message = dict[str, Any]
 
@@ -50,12 +50,13 @@ class Link:
         self._sent: deque[Request] = deque()
         self._changed = asyncio.Event()
         self._failure: Exception | None = None
-        self._first_face_id = 0
+        self._carryover = Carryover()
         self._n_replies = 0
+        self._is_calibrating = False
+        self.calibrated: CalibrationEnded | None = None
 
     async def open(self) -> None:
         socket = await self._endpoint.persist(self._connect)
-        self._carryover = Carryover(self.ready["options"]["max_faces"])
         self._task = asyncio.create_task(self._run(socket))
         await asyncio.sleep(0)  # Once it runs, the task closes the socket however it ends.
 
@@ -84,9 +85,11 @@ class Link:
         await self._changed.wait()
 
     async def _connect(self) -> ClientConnection:
+        first_id = self._carryover.next_face_id
+        options = self._options | ({"first_face_id": first_id} if first_id else {})
         try:
             socket = await connect(
-                self._endpoint.url("ws", "/v1/stream", self._options),
+                self._endpoint.url("ws", "/v1/stream", options),
                 additional_headers=self._endpoint.headers,
                 proxy=None,  # Faces go to the address that was named, and nowhere else.
                 compression=None,
@@ -147,16 +150,17 @@ class Link:
             for stale in [request for request in self._unsent if request.frame is not None][:-1]:
                 self._unsent.remove(stale)
                 stale.drop()
-        self._restore_baselines()
+        for baseline in reversed(self._carryover.baselines):
+            restoring = {"type": "set_baseline", "baseline": baseline, "face_id": None}
+            self._unsent.appendleft(Request(restoring))
+        if self._is_calibrating:  # The face may have stopped resting by now.
+            self._end_calibration({"type": "calibrated", "baselines": {}, "refused": {}})
         return socket
 
-    def _restore_baselines(self) -> None:
-        kept = self._carryover
-        self._first_face_id = kept.next_face_id
-        for baseline, face_id in ((kept.hand_over(), kept.next_face_id), (kept.everyone, None)):
-            if baseline:
-                message = {"type": "set_baseline", "baseline": baseline, "face_id": face_id}
-                self._unsent.appendleft(Request(message))
+    def _end_calibration(self, ended: CalibrationEnded) -> None:
+        self._is_calibrating, self.calibrated = False, ended
+        for face_id, baseline in ended["baselines"].items():
+            self._carryover.give(baseline, int(face_id))
 
     async def _exchange(self, socket: ClientConnection) -> None:
         writer = asyncio.create_task(self._write(socket))
@@ -170,7 +174,7 @@ class Link:
     async def _write(self, socket: ClientConnection) -> None:
         with suppress(ConnectionClosed):
             while True:
-                while not self._unsent or len(self._sent) >= self._window or self._resetting():
+                while not self._unsent or len(self._sent) >= self._window:
                     await self._change()
                 request = self._unsent.popleft()
                 self._sent.append(request)
@@ -179,15 +183,9 @@ class Link:
                 message, picture = request.message, request.picture
                 if request.frame is None:
                     message = message | {"id": 0}
-                if message.get("face_id") is not None:
-                    message["face_id"] -= self._first_face_id
                 await socket.send(json.dumps(message))
                 if picture is not None:
                     await socket.send(picture)
-
-    def _resetting(self) -> bool:
-        """A reset renumbers the faces, so what follows it waits for its reply."""
-        return bool(self._sent) and self._sent[-1].message["type"] == "reset"
 
     async def _read(self, socket: ClientConnection) -> None:
         while True:
@@ -199,8 +197,7 @@ class Link:
                     return
                 continue
             if message["type"] == "calibrated":
-                for face_id, baseline in message["baselines"].items():
-                    self._carryover.give(baseline, int(face_id) + self._first_face_id)
+                self._end_calibration(message)
             elif "frame" in message or "id" in message:
                 self._answer(self._sent.popleft(), message)
             else:  # The service is about to close, and says why.
@@ -212,13 +209,13 @@ class Link:
             reply["frame"] = request.frame
             self._n_replies += 1
         if reply["type"] == "result":
-            for face in reply["faces"]:
-                face["id"] += self._first_face_id
             self._carryover.see([face["id"] for face in reply["faces"]])
         elif reply["type"] != "error" and asked["type"] in ("set_baseline", "resting_photo"):
             self._carryover.give((asked | reply)["baseline"], asked["face_id"])
         elif asked["type"] == "reset":
             self._carryover.reset()
-            self._first_face_id = 0
+            self._is_calibrating = False
+        elif reply["type"] != "error" and asked["type"] == "calibrate":
+            self._is_calibrating, self.calibrated = True, None
         request.settle(reply)
         self._changed.set()

@@ -11,10 +11,12 @@ from risorius.client.endpoint import AnyBaseline, Endpoint, Picture, baseline_da
 from risorius.client.errors import ServiceError
 from risorius.client.link import Link, Message, Request
 from risorius.errors import BadBaseline, BadTimestamp
+from risorius.options import FaceChoice
 from risorius.protocol import (
     MAX_TEXT_LENGTH,
     MAX_TIMESTAMP,
     BaselineData,
+    CalibrationEnded,
     Ready,
     Reply,
     error_reply,
@@ -102,24 +104,36 @@ class AsyncRemoteStream:
         if failure:
             raise failure
 
-    async def calibrate(self, duration_s: float = 1.0) -> None:
+    async def calibrate(self, duration_s: float = 1.0, face_id: FaceChoice | None = None) -> None:
         """Take the next frame with a face, and those within `duration_s` of it, as resting."""
-        await self._command({"type": "calibrate", "duration_s": duration_s, "notify": True})
+        await self._command(
+            {"type": "calibrate", "duration_s": duration_s, "face_id": face_id, "notify": True}
+        )
 
-    async def resting_photo(self, picture: Picture, face_id: int | None = None) -> BaselineData:
-        """Calibrate one face, or by default every face, from a photo."""
+    async def take_calibration(self) -> CalibrationEnded | None:
+        """What `calibrate` came to, if the frames sent so far have ended it. It is given once."""
+        await self._command({"type": "ping"})
+        ended, self._link.calibrated = self._link.calibrated, None
+        return ended
+
+    async def resting_photo(
+        self, picture: Picture, face_id: FaceChoice | None = None, *, face: FaceChoice | None = None
+    ) -> BaselineData:
+        """Calibrate from a photo. `face` chooses in the photo, and `face_id` in the stream."""
         data = await self._endpoint.encode(picture)
         if len(data) > (limit := self.ready["limits"]["max_frame_bytes"]):
             raise too_many_bytes(limit)
-        reply = await self._command({"type": "resting_photo", "face_id": face_id}, data)
+        reply = await self._command(
+            {"type": "resting_photo", "face": face, "face_id": face_id}, data
+        )
         return cast(BaselineData, reply["baseline"])
 
-    async def baseline(self, face_id: int | None = None) -> BaselineData:
+    async def baseline(self, face_id: FaceChoice | None = None) -> BaselineData:
         """Export a face's baseline, as data that `json` can save."""
         reply = await self._command({"type": "get_baseline", "face_id": face_id})
         return cast(BaselineData, reply["baseline"])
 
-    async def set_baseline(self, baseline: AnyBaseline, face_id: int | None = None) -> None:
+    async def set_baseline(self, baseline: AnyBaseline, face_id: FaceChoice | None = None) -> None:
         data = baseline_data(baseline)
         if len(json.dumps(data)) > MAX_TEXT_LENGTH // 2:
             raise BadBaseline("this is too large to be a baseline")

@@ -13,6 +13,8 @@ from risorius.aus import AU_NAMES, MAX_INTENSITY
 from risorius.protocol import Reply
 from risorius.results import FaceResult, Result
 
+_PASSING = ("person_changed", "not_resting")
+
 
 class TerminalView:
     """A renderable for `rich.live.Live`, which redraws it from a thread of its own."""
@@ -22,6 +24,7 @@ class TerminalView:
         self._title = title
         self._result: Result | None = None
         self._error = ""
+        self._told = ""  # The latest of the notices that come only once.
         self._times: deque[float] = deque(maxlen=30)
 
     def add(self, reply: Reply) -> None:
@@ -29,6 +32,9 @@ class TerminalView:
         if reply["type"] == "result":
             self._result = reply
             self._times.append(time.monotonic())
+            for notice in reply.get("notices", ()):
+                if notice["code"] in _PASSING:
+                    self._told = f"{reply['timestamp']:.1f} s: {notice['message']}"
         elif reply["type"] == "error":
             self._error = f"frame {reply.get('frame')}: {reply['message']}"
 
@@ -48,8 +54,11 @@ class TerminalView:
             yield faces
             if hidden := len(result["faces"]) - len(shown):
                 yield Text(f"and {hidden} more; widen the terminal, or use --json", "dim")
-        else:
-            yield Text("No face in view" if result else "Waiting for the first result", "yellow")
+        elif result is None:
+            yield Text("Waiting for the first result", "yellow")
+        notices = result.get("notices", []) if result else []
+        lasting = [notice["message"] for notice in notices if notice["code"] not in _PASSING]
+        yield from (Text(line, "yellow") for line in (*lasting, self._told) if line)
         if self._error:
             yield Text(self._error, "red")
 

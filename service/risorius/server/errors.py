@@ -27,6 +27,11 @@ class IdleTimeout(ClientError):
     status = 408
 
 
+class UpgradeRequired(ClientError):
+    code = "upgrade_required"
+    status = 426
+
+
 class Abandoned(ClientError):
     """Nobody is left to read this one; it is only counted."""
 

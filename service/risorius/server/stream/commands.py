@@ -51,11 +51,15 @@ class Reset(_Command):
     type: Literal["reset"]
 
 
+class Ping(_Command):
+    type: Literal["ping"]
+
+
 class _OnlyId(BaseModel):
     id: int = Field(strict=True)
 
 
-Command = Calibrate | RestingPhoto | GetBaseline | SetBaseline | Reset
+Command = Calibrate | RestingPhoto | GetBaseline | SetBaseline | Reset | Ping
 _MESSAGES: TypeAdapter[Stamp | Command] = TypeAdapter(
     Annotated[Stamp | Command, Field(discriminator="type")]
 )

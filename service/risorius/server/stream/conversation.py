@@ -33,6 +33,7 @@ class Conversation:
         self._seat, self._id, self._is_gone = seat, seat.stream_id, is_gone
         self._stills, self._metrics = service.stills, service.metrics
         self._max_pixels = service.settings.max_pixels
+        self._live = options.mode == "live"
         self.options = options.model_dump(include=set(Options.model_fields))
         self._start(options.first_face_id)
 
@@ -50,7 +51,9 @@ class Conversation:
             restoring += [jobs.UseBaseline(self._id, kept) for kept in self._carryover.baselines]
             # The face may have stopped resting by now, so the calibration ends unfinished.
             self._is_interrupted = self._calibration is not None
-        return jobs.Open(self._id, self.options, self._carryover.next_face_id, restoring)
+        return jobs.Open(
+            self._id, self.options, self._carryover.next_face_id, restoring, self._live
+        )
 
     async def answer(self, entry: Entry) -> list[bytes]:
         if isinstance(entry, Fault):

@@ -114,9 +114,12 @@ class Open(NamedTuple):
     options: dict[str, Any]
     first_face_id: int
     restoring: list[WorkerJob[None]]
+    live: bool
 
     def run(self, bench: Workbench) -> None:
-        bench.streams[self.stream_id] = stream = bench.analyzer.stream(**self.options)
+        stream = bench.streams[self.stream_id] = bench.analyzer.stream(
+            live=self.live, **self.options
+        )
         stream.reset(self.first_face_id)
         for job in self.restoring:
             job.run(bench)

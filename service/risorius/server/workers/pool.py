@@ -128,11 +128,14 @@ class Service:
             raise OutputForbidden(f"this service's operator forbids {' and '.join(sorted(asked))}")
         return options
 
-    def admit_stream(self) -> Seat:
-        """The caller occupies the seat before any `await`."""
+    def check_room_for_stream(self) -> None:
         self.check_ready()
         if self.n_streams >= self._max_streams:
             raise OverCapacity(f"the service has its limit of {self._max_streams} streams")
+
+    def admit_stream(self) -> Seat:
+        """The caller occupies the seat before any `await`."""
+        self.check_room_for_stream()
         ready = (worker for worker in self._workers if worker.is_ready)
         worker = min(ready, key=lambda w: (len(w.streams), w.n_stills))
         return Seat(next(self._stream_ids), worker, self._spares, self._lane)
@@ -157,8 +160,12 @@ class Service:
             "max_faces": self.settings.max_faces,
             "idle_timeout_s": self.settings.idle_timeout_s,
         }
-        outputs = [name for name in info["outputs"] if name not in self._forbidden]
-        extra = {"outputs": outputs, "version": VERSION, "limits": limits}
+        extra = {
+            "outputs": [name for name in info["outputs"] if name not in self._forbidden],
+            "forbidden_outputs": [name for name in info["outputs"] if name in self._forbidden],
+            "version": VERSION,
+            "limits": limits,
+        }
         return cast(ModelInfo, info | extra)
 
 
