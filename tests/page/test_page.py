@@ -1,81 +1,49 @@
 """The live page in Chromium, against a real service."""
 
-import csv
-import shutil
-
-import cv2
 import pytest
 from playwright.sync_api import expect
 
 import risorius
-from chromium import chromium
-from portraits import scene
+from actors import write_clip
 from risorius.aus import AU_NAMES
-from serving import PATIENCE_S, wait_until
-
-expect.set_options(timeout=1000 * PATIENCE_S)
-NO_VALUE = "\N{EN DASH}"
-CAMERA_PICTURE = scene(("collins", 90), ("hopper", 230), width=320, height=240)
+from visitor import NO_VALUE, download, fits_across, open_paused, seek, shown_smile
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    camera = tmp_path_factory.mktemp("camera") / "camera.mjpeg"
-    camera.write_bytes(cv2.imencode(".jpg", CAMERA_PICTURE)[1].tobytes() * 2)
-    with chromium(camera) as browser:
-        yield browser
+def sides_by_id(rows):
+    sides = {}
+    for row in rows:
+        if row["face_id"]:
+            sides.setdefault(row["face_id"], set()).add(
+                "left" if int(row["box_x"]) < 150 else "right"
+            )
+    return sides
 
 
-@pytest.fixture
-def page(browser):
-    """A phone-sized page, which must raise no error and ask nothing of another host."""
-    page = browser.new_page(viewport={"width": 360, "height": 740})
-    page.set_default_timeout(1000 * PATIENCE_S)
-    faults, urls = [], []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
-    page.on("request", lambda request: urls.append(request.url))
-    yield page
-    page.close()
-    assert not faults
-    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in urls)
-
-
-def download(page):
-    with page.expect_download() as pending:
-        page.click("#download")
-    with pending.value.path().open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def show_time(page, seconds):
-    """Pause on one frame of a video, and return its row."""
-    expect(page.locator("#download")).to_be_enabled()
-    page.eval_on_selector("video", f"video => {{ video.pause(); video.currentTime = {seconds} }}")
-
-    def rows():
-        return [row for row in download(page) if 0 <= seconds - float(row["timestamp"]) < 0.02]
-
-    return wait_until(rows)[0]
+def calibrate(page, outcome):
+    page.click("#play")
+    page.click("#calibrate")
+    expect(page.locator("#notice")).to_contain_text(outcome)
+    page.click("#play")
 
 
 def test_a_camera_is_analysed_calibrated_and_downloaded(page, server):
     page.goto(server.url)
     page.click("text=Start the camera")
+    expect(page.locator("#flags")).to_contain_text("1 more face not measured")
     page.click("#calibrate")
     expect(page.locator("#notice")).to_have_text("Calibrated to this resting face.")
+    expect(page.locator("#status")).to_have_text("Live")
     expect(page.locator("#fps")).not_to_have_text(NO_VALUE)
-    assert page.locator("#bars span[title]").all_inner_texts() == list(AU_NAMES.values())
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-    page.uncheck("[name=landmarks]")  # A new stream, which must be given the baseline.
-    before = len(download(page))
-    last = wait_until(lambda: download(page)[before:])[-1]
-    assert (last["source"], last["success"], last["calibrated"]) == ("camera", "1", "1")
+    assert page.locator("#bars span[title]").all_inner_texts() == [
+        AU_NAMES[name] for name in server.http.get("/v1/model").json()["targets"]
+    ]
+    assert fits_across(page)
 
     page.select_option("[name=faces]", "2")
-    wait_until(lambda: {row["face_id"] for row in download(page)[-2:]} == {"0", "1"})
+    expect(page.locator("#faces button")).to_have_text(["Face 0", "Face 1"])
     page.click("#play")
+    rows = [(row["source"], row["face_id"], row["calibrated"]) for row in download(page)]
+    assert rows[-2:] == [("camera", "0", "1"), ("camera", "1", "0")]
     expect(page.locator("#welcome")).to_be_visible()
     expect(page.locator("#bars data").first).to_have_text(NO_VALUE)
 
@@ -85,23 +53,126 @@ def test_the_csv_has_the_columns_and_values_of_the_file_analysis(page, server):
     smile = table.loc[table["AU12_r"].idxmax()]
     page.goto(server.url)
     page.uncheck("[name=smoothing]")
-    page.click("text=Play the sample")
-    row = show_time(page, smile["timestamp"] + 0.005)
+    open_paused(page, risorius.SAMPLE_CLIP)
+    seek(page, smile["timestamp"] + 0.005)
+    row = download(page)[-1]
+    assert float(row["timestamp"]) == pytest.approx(smile["timestamp"], abs=0.001)
     assert list(row) == list(table.columns)
     # The browser's picture has been through another decoder and a JPEG.
     assert float(row["AU12_r"]) == pytest.approx(smile["AU12_r"], abs=0.6)
     assert float(row["box_x"]) == pytest.approx(smile["box_x"], abs=6)
-    shown = page.locator("#bars .row", has_text="AU12").locator("data")
-    wait_until(lambda: float(shown.inner_text()) == pytest.approx(smile["AU12_r"], abs=0.6))
+    assert shown_smile(page) == pytest.approx(float(row["AU12_r"]), abs=0.051)
 
 
-def test_a_file_keeps_its_name_as_text_and_can_be_wound_back(page, server, tmp_path):
-    video = shutil.copy(risorius.SAMPLE_CLIP, tmp_path / "=1+1, <b>.mp4")
+def test_a_face_is_chosen_by_keyboard_and_stays_chosen_while_hidden(page, server, tmp_path):
+    scenes = (
+        ("actor", None, 1),
+        ("actor", "smiler", 1.8),
+        ("actor", None, 0.4),
+        ("actor", "smiler", 2),
+    )
     page.goto(server.url)
-    page.set_input_files("#file", video)
-    show_time(page, 5.005)
-    assert show_time(page, 4.005)["source"] == "./=1+1, <b>.mp4"
+    page.select_option("[name=faces]", "2")
+    open_paused(page, write_clip(tmp_path / "two.mp4", *scenes))
+    seek(page, 2.75)
+    assert shown_smile(page) < 1
+    page.locator("#faces button", has_text="Face 1").focus()
+    page.keyboard.press("Enter")
+    assert shown_smile(page) > 2
+    seek(page, 3.05)
+    assert shown_smile(page) is None
+    expect(page.locator("#flags")).to_have_text("Face 1 is not in view")
+    seek(page, 4.05)
+    assert shown_smile(page) > 2
+    expect(page.locator("#faces [aria-pressed=true]")).to_be_focused()
+
+
+def test_winding_back_keeps_the_people_and_makes_a_pass_of_its_own(page, server, tmp_path):
+    scenes = ("actor", None, 2), ("actor", "smiler", 4)
+    page.goto(server.url)
+    page.select_option("[name=faces]", "2")
+    open_paused(page, write_clip(tmp_path / "=1+1, <b>.mp4", *scenes))
+    for seconds in (3.05, 5.05, 4.05, 2.05, 3.55):
+        seek(page, seconds)
+        assert shown_smile(page) < 1
+    rows = download(page)
+    assert sides_by_id(rows) == {"0": {"left"}, "1": {"right"}}
+    first, second = "./=1+1, <b>.mp4", "./=1+1, <b>.mp4 (2)"
+    frames = [(r["source"], r["frame"], r["timestamp"]) for r in rows if r["face_id"] == "0"]
+    assert frames == [
+        *((first, "0", "0"), (first, "1", "3"), (first, "2", "5")),
+        *((second, "0", "2"), (second, "1", "3.5")),
+    ]
     expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_a_baseline_stays_with_its_person_when_another_takes_the_seat(page, server, tmp_path):
+    scenes = ("actor", None, 30), (None, None, 1), ("sitter", None, 8), ("actor", None, 2)
+    page.goto(server.url)
+    open_paused(page, write_clip(tmp_path / "seat.mp4", *scenes))
+    calibrate(page, "Calibrated")
+    seek(page, 30.05)
+    expect(page.locator("#flags")).to_contain_text("No face")
+    seek(page, 31.05)
+    expect(page.locator("#notice")).to_contain_text("The person changed: face 1 has taken")
+    page.uncheck("[name=smoothing]")
+    for seconds in (32.05, 38.05, 39.05):
+        seek(page, seconds)
+    last = [(row["face_id"], row["calibrated"]) for row in download(page)[-4:]]
+    assert last == [("1", "0"), ("1", "0"), ("1", "0"), ("0", "1")]
+
+
+def test_two_baselines_outlast_an_option_and_an_absence(page, server, tmp_path):
+    scenes = ("actor", "sitter", 30), (None, None, 7), ("actor", "sitter", 2)
+    page.goto(server.url)
+    page.select_option("[name=faces]", "2")
+    open_paused(page, write_clip(tmp_path / "two.mp4", *scenes))
+    calibrate(page, "Calibrated: face 0, face 1.")
+    seek(page, 30.05)
+    page.uncheck("[name=landmarks]")
+    for seconds in (36.05, 37.05):
+        seek(page, seconds)
+    assert [row["calibrated"] for row in download(page)[-2:]] == ["1", "1"]
+    page.click("#uncalibrate")
+    seek(page, 38.05)
+    rows = download(page)
+    assert [row["calibrated"] for row in rows[-2:]] == ["0", "0"]
+    assert [len(sides) for sides in sides_by_id(rows).values()] == [1, 1]
+
+
+def test_a_calibration_that_is_paused_or_refused_says_so(page, server, tmp_path):
+    page.goto(server.url)
+    open_paused(page, write_clip(tmp_path / "smile.mp4", ("smiler", None, 30)))
+    page.click("#play")
+    expect(page.locator("#calibrate")).to_be_enabled()
+    page.evaluate("['#calibrate', '#play'].forEach(id => document.querySelector(id).click())")
+    expect(page.locator("#notice")).to_contain_text("interrupted")
+    expect(page.locator("#status")).to_have_text("Paused")
+    calibrate(page, "Not calibrated, as the face is not at rest: it smiles")
+
+
+def test_leaving_asks_first_until_the_recording_is_saved(page, server):
+    page.goto(server.url)
+    page.click("h1")  # Browsers ask only on a page that has been used.
+    open_paused(page, risorius.SAMPLE_CLIP)
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()
+    assert len(download(page)) == 1
+    page.on("dialog", lambda dialog: pytest.fail("asked again"))
+    page.reload()
+
+
+def test_the_picture_and_its_controls_fit_a_phone_held_sideways(page, server):
+    page.goto(server.url)
+    open_paused(page, risorius.SAMPLE_CLIP)
+    for width, height in ((740, 360), (640, 320)):
+        page.set_viewport_size({"width": width, "height": height})
+        assert fits_across(page)
+        stage, button = (page.locator(name).bounding_box() for name in ("#stage", "#download"))
+        assert stage["height"] > height / 2
+        assert stage["y"] + stage["height"] < button["y"] < height - button["height"]
 
 
 def test_a_file_that_cannot_be_played_is_named(page, server, tmp_path):
@@ -112,27 +183,9 @@ def test_a_file_that_cannot_be_played_is_named(page, server, tmp_path):
 
 
 def test_the_affect_plane_comes_only_when_asked_for(page, server):
-    if "affect" not in server.http.get("/v1/model").json()["outputs"]:
-        pytest.skip("the default bundle gives no affect")
     page.goto(server.url)
-    page.click("text=Play the sample")
+    open_paused(page, risorius.SAMPLE_CLIP)
     expect(page.locator("#affect")).to_be_hidden()
     page.check("[name=affect]")
     expect(page.locator("#affect-values")).to_contain_text("Valence")
     assert -1 <= float(next(row["valence"] for row in download(page) if row["valence"])) <= 1
-
-
-def test_a_key_is_asked_for_and_a_full_service_is_tried_again(page, start_server):
-    server = start_server(
-        "--max-streams", 1, "--forbid-affect", env={"RISORIUS_API_KEYS": "s3same"}
-    )
-    page.goto(server.url)
-    for key, hint in (("wrong", "kept only"), ("s3same", "not accepted")):
-        expect(page.locator("#key-hint")).to_contain_text(hint)
-        page.fill("[name=key]", key)
-        page.click("text=Connect")
-    with server.stream(additional_headers={"X-API-Key": "s3same"}):
-        page.click("text=Play the sample")
-        expect(page.locator("#status")).to_contain_text("busy")
-    expect(page.locator("#download")).to_be_enabled()
-    expect(page.locator("#affect-option")).to_be_hidden()

@@ -22,7 +22,7 @@ from risorius.options import PLACES, parse_face
 from risorius.protocol import BaselineData, ModelInfo, error_reply
 from risorius.results import Result
 from risorius.server.access import check_access
-from risorius.server.errors import Unauthorized, Unavailable
+from risorius.server.errors import Unauthorized, Unavailable, UpgradeRequired
 from risorius.server.http import openapi
 from risorius.server.http.queries import AnalyzeOptions
 from risorius.server.http.uploads import read_upload
@@ -55,6 +55,15 @@ class Health(TypedDict):
     status: Literal["live", "ready"]
 
 
+class _Revalidated(StaticFiles):
+    """Else, after an upgrade, a browser would mix the old page's modules with the new."""
+
+    def file_response(self, *args: Any, **options: Any) -> Response:
+        response = super().file_response(*args, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
 def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
     for suffix, kind in _MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)
@@ -70,7 +79,7 @@ def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> Fas
     )
     app.state.service = service
     app.include_router(router)
-    app.mount("/static", StaticFiles(directory=_STATIC, check_dir=False))
+    app.mount("/static", _Revalidated(directory=_STATIC, check_dir=False))
     app.exception_handler(RisoriusError)(_refuse)
     app.exception_handler(HTTPException)(_refuse_route)
     app.exception_handler(ClientDisconnect)(_answer_nobody)
@@ -90,6 +99,20 @@ def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> Fas
 @router.websocket("/v1/stream")
 async def stream(socket: WebSocket) -> None:
     await serve_stream(socket, _service(socket))
+
+
+@router.get("/v1/stream", include_in_schema=False)
+async def stream_refusal(request: Request) -> Response:
+    """Why a handshake failed, which a browser cannot read from the handshake itself."""
+    service = _service(request)
+    try:
+        check_access(request, service.settings)
+        service.check_room_for_stream()
+    except RisoriusError as error:  # The handshake has been counted.
+        return _error_response(error)
+    return _error_response(
+        UpgradeRequired("this address takes a WebSocket; a proxy must pass the upgrade on")
+    )
 
 
 @router.post(

@@ -1,10 +1,6 @@
 // Rows of named bars.
 
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+import { element } from "./elements.js";
 
 export class Bars {
   #rows = new Map();

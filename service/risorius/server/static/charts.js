@@ -1,4 +1,4 @@
-// The followed face's recent past: the timeline and the affect plane.
+// A face's recent past: the timeline and the affect plane.
 
 import { label, prepare, stroke, themeColour } from "./drawing.js";
 
@@ -29,16 +29,16 @@ export class Charts {
   }
 
   /** The clock runs on when the video is wound back, so that the lines always scroll one way. */
-  add(timestamp, face) {
+  add(timestamp, faces) {
     const stepS = timestamp - this.#lastTimestamp;
     if (stepS < 0 || stepS > LONGEST_JOIN_S) this.#samples.push({ timeS: this.#clockS });
     this.#lastTimestamp = timestamp;
     this.#clockS += stepS < 0 ? USUAL_STEP_S : stepS;
-    this.#samples.push({ timeS: this.#clockS, aus: face?.aus, affect: face?.affect });
+    this.#samples.push({ timeS: this.#clockS, faces: new Map(faces.map(({ id, aus, affect }) => [id, { aus, affect }])) });
     while (this.#samples[0].timeS < this.#clockS - WINDOW_S) this.#samples.shift();
   }
 
-  drawTimeline(canvas) {
+  drawTimeline(canvas, id) {
     const { context, width, height } = prepare(canvas);
     const [left, right, top, bottom] = [18, width - 4, 7, height - 22];
     const x = (ageS) => right - (ageS / WINDOW_S) * (right - left);
@@ -53,11 +53,11 @@ export class Charts {
     }
     for (const [key, colour] of this.colours) {
       const point = ({ timeS, aus }) => aus && [x(this.#clockS - timeS), y(aus[key])];
-      stroke(context, this.#samples.map(point), colour, 2);
+      stroke(context, this.#samplesOf(id).map(point), colour, 2);
     }
   }
 
-  drawPlane(canvas) {
+  drawPlane(canvas, id) {
     const { context, width } = prepare(canvas);
     const place = (valence, arousal) => [(width / 2) * (1 + 0.96 * valence), (width / 2) * (1 - 0.96 * arousal)];
     context.fillStyle = themeColour("well");
@@ -69,7 +69,7 @@ export class Charts {
     label(context, "positive", ...place(0.97, -0.09), "right");
     label(context, "excited", ...place(0.05, 0.92), "left");
     label(context, "calm", ...place(0.05, -0.92), "left");
-    const trail = this.#samples
+    const trail = this.#samplesOf(id)
       .filter(({ timeS }) => timeS > this.#clockS - TRAIL_S)
       .map(({ affect }) => affect && place(affect.valence, affect.arousal));
     context.globalAlpha = 0.45;
@@ -80,5 +80,9 @@ export class Charts {
     context.beginPath();
     context.arc(...trail.at(-1), 6, 0, 2 * Math.PI);
     context.fill();
+  }
+
+  #samplesOf(id) {
+    return this.#samples.map(({ timeS, faces }) => ({ timeS, ...faces?.get(id) }));
   }
 }

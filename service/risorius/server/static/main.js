@@ -1,169 +1,145 @@
-// Joins the player, the connection, the view and the recording to the page's controls.
+// Joins the player, the client, the view and the recording to the page's controls.
 
-import { element } from "./bars.js";
-import { Connection } from "./connection.js";
+import { $, element } from "./elements.js";
+import { calibrationOutcome, notify, sentence, showStatus } from "./messages.js";
 import { Player } from "./player.js";
 import { MAX_FRAMES, Recording } from "./recording.js";
-import { $, View } from "./view.js";
+import { Client } from "./risorius.js";
+import { View } from "./view.js";
 
-const NOTICE_MS = 6000;
 const MODEL_RETRY_MS = 2000;
-const FACE_COUNTS = [1, 2, 4, 8, 16];
+const LONGEST_CALIBRATION_MS = 15_000;
+const FACE_COUNTS = [1, 2, 4, 8, 16, 32, 64];
 
 const video = $("video");
 const settings = $("#settings").elements;
 const view = new View();
 const recording = new Recording();
-const player = new Player(video, pump);
-const connection = new Connection({ ready, reply, restarted, lost });
+const player = new Player(video);
+const client = new Client(new URL(".", document.baseURI), { retryS: Infinity });
 
 let model = null;
 let modelRetry = null;
-let noticeTimer = null;
-let encoding = false;
-let calibrating = false;
-let calibration = null; // The service's default, until the user chooses.
-
-function notify(text = "", { stays = false } = {}) {
-  clearTimeout(noticeTimer);
-  Object.assign($("#notice"), { textContent: text, hidden: !text });
-  if (text && !stays) noticeTimer = setTimeout(notify, NOTICE_MS);
-}
-
-function setStatus(state, text) {
-  $("#status").dataset.state = state;
-  $("#status").textContent = text;
-}
+let modelStatus = { state: "connecting" }; // Shown while there is no stream.
+let stream = null; // One for each source.
+let calibration = null; // While one is under way, the controller that aborts it.
+let shownTime = 0;
 
 // The model and its options
 
 async function loadModel() {
   clearTimeout(modelRetry);
-  const headers = connection.key ? { "X-API-Key": connection.key } : {};
-  const response = await fetch("v1/model", { headers }).catch(() => null);
-  if (response?.status === 401) return askForKey();
-  const loaded = response?.ok && (await response.json().catch(() => null));
-  if (!loaded) {
-    setStatus("waiting", "Waiting for the service");
-    modelRetry = setTimeout(loadModel, MODEL_RETRY_MS);
-    return;
+  try {
+    const loaded = await client.model();
+    modelStatus = { state: "ready" };
+    const isNew = JSON.stringify(loaded) !== JSON.stringify(model);
+    if (isNew) useModel(loaded);
+    if (isNew || stream?.status.error?.code === "unauthorized") applySettings();
+  } catch (error) {
+    modelStatus = { state: { not_ready: "starting", origin_forbidden: "refused" }[error.code] ?? "down", error };
+    if (error.code === "unauthorized") askForKey();
+    else modelRetry = setTimeout(loadModel, MODEL_RETRY_MS);
   }
-  if (!player.source) setStatus("idle", "Ready");
-  if (JSON.stringify(loaded) !== JSON.stringify(model)) useModel(loaded);
-  pump();
+  showControls();
 }
 
 function useModel(loaded) {
   model = loaded;
   view.useModel(model);
-  $("#affect-option").hidden = !model.outputs.includes("affect");
-  const counts = FACE_COUNTS.filter((count) => count <= model.limits.max_faces);
-  settings.faces.replaceChildren(...counts.map((count) => element("option", {}, count)));
-  applySettings();
+  const isForbidden = model.forbidden_outputs.includes("affect");
+  settings.affect.disabled = !model.outputs.includes("affect");
+  settings.affect.checked &&= !settings.affect.disabled;
+  $("#affect-reason").hidden = !settings.affect.disabled;
+  $("#affect-reason").textContent = isForbidden
+    ? "This service's operator forbids valence and arousal."
+    : "This model gives no valence and arousal.";
+  const chosen = Math.min(settings.faces.value, model.limits.max_faces);
+  const counts = new Set(FACE_COUNTS.map((count) => Math.min(count, model.limits.max_faces)).concat(chosen));
+  const sorted = [...counts].sort((a, b) => a - b);
+  settings.faces.replaceChildren(...sorted.map((count) => element("option", { selected: count === chosen }, count)));
 }
 
 function askForKey() {
-  model = null;
-  connection.close();
-  setStatus("waiting", "Key needed");
-  $("#key-hint").textContent = connection.key
-    ? "That key was not accepted."
-    : "It is kept only until you leave this page.";
-  $("#key-dialog").showModal();
+  $("#key-hint").textContent = client.apiKey ? "That key was not accepted." : "It is kept only until you leave this page.";
+  if (!$("#key-dialog").open) $("#key-dialog").showModal();
 }
 
 function applySettings() {
   if (!model) return;
   const wanted = settings.landmarks.checked ? ["landmarks"] : [];
   if (settings.affect.checked) wanted.push("affect", "expression");
-  const outputs = wanted.filter((output) => model.outputs.includes(output));
-  $("#affect").hidden = !outputs.includes("affect");
-  if (settings.faces.value !== "1") connection.baseline = null; // It is one person's.
-  connection.query = {
-    outputs,
-    max_faces: settings.faces.value,
+  const options = {
+    outputs: wanted.filter((output) => model.outputs.includes(output)),
+    max_faces: Number(settings.faces.value),
     smoothing: settings.smoothing.checked,
-    ...(calibration && { calibration }),
+    calibration: settings.auto.checked ? "auto" : "neutral",
   };
-  connection.close();
+  $("#affect").hidden = !options.outputs.includes("affect");
+  if (stream) stream.configure(options);
+  else if (player.source) openStream(options);
   view.redraw();
-  pump();
 }
 
-// Frames out, results in
+// Results
 
-async function pump() {
-  if (!model || !player.source) return;
-  connection.open();
-  if (encoding || !connection.hasRoom || !player.hasFreshFrame) return;
-  encoding = true;
-  const frame = await player.take().finally(() => (encoding = false));
-  if (frame.source === player.source) connection.send(frame);
-  else frame.picture.close();
-  pump();
+function openStream(options) {
+  const own = (stream = client.stream(options));
+  const { source } = player;
+  own.on("result", (result, frame) => own === stream && showResult(source, result, frame));
+  own.on("error", ({ message }) => notify(sentence(message)));
+  own.on("status", (status) => own === stream && statusChanged(status));
+  own.watch(video);
 }
 
-function ready(message) {
-  setStatus("live", "Live");
-  settings.auto.checked = message.options.calibration === "auto";
-  if (message.model !== model.id) loadModel();
-  player.repeat();
-  pump();
-}
-
-function reply(message, frame) {
-  if (message.type === "result") {
-    const wasFull = recording.isFull;
-    recording.add(frame, message.faces);
-    if (recording.isFull && !wasFull) {
-      notify(`The CSV is full at ${MAX_FRAMES.toLocaleString()} frames. Download it, then reload.`, { stays: true });
-    }
-    view.show(frame, message);
-  } else {
-    frame?.picture.close();
+function showResult(source, result, frame) {
+  const wasFull = recording.isFull;
+  recording.add(source, frame, result.faces);
+  if (recording.isFull && !wasFull) {
+    notify(`The CSV is full at ${MAX_FRAMES.toLocaleString()} frames. Download it, then reload.`, { stays: true });
   }
-  if (message.type === "calibrated" && calibrating) finishCalibration(Object.values(message.baselines));
-  if (message.type === "error") notify(message.message);
-  showControls();
-  pump();
-}
-
-function restarted() {
-  if (calibrating) notify("Calibration was interrupted. Please try again.");
-  calibrating = false;
+  const change = result.notices?.find(({ code }) => code === "person_changed");
+  if (change) notify(sentence(change.message));
+  shownTime = frame.mediaTime;
+  view.show(frame, result, stream.ready.options.max_faces);
   showControls();
 }
 
-function lost(wasRefused) {
-  setStatus("waiting", wasRefused ? "Service busy or away; retrying" : "Reconnecting");
-  view.blank();
-  if (wasRefused) loadModel(); // A browser cannot read a refused handshake; this may say why.
+function statusChanged({ state, error }) {
+  if (error) view.blank();
+  if (state === "refused" || (state === "live" && stream.ready.model !== model.id)) loadModel();
+  showControls();
 }
 
-function finishCalibration(baselines) {
-  calibrating = false;
-  if (baselines.length && settings.faces.value === "1") connection.baseline = baselines[0];
-  notify(baselines.length ? "Calibrated to this resting face." : "No face was seen, so nothing changed.");
+async function calibrate() {
+  const own = (calibration = new AbortController());
+  const timer = setTimeout(() => own.abort(), LONGEST_CALIBRATION_MS);
+  notify("Relax your face and hold still…", { stays: true });
+  showControls();
+  const outcome = await stream.calibrate({ signal: own.signal }).catch(() => ({ baselines: new Map(), refused: new Map() }));
+  clearTimeout(timer);
+  calibration = null;
+  notify(calibrationOutcome(outcome));
+  showControls();
 }
 
 // Sources
 
 function sourceChanged() {
   const { source } = player;
-  connection.baseline = null;
-  connection.close();
+  stream?.close();
+  stream = null;
+  shownTime = 0;
   view.blank({ history: true });
   notify();
-  setStatus("idle", source ? "Connecting" : "Ready");
   $("#welcome").hidden = Boolean(source);
   $("#stage").classList.toggle("mirrored", Boolean(source?.mirrored));
   $("#seek").hidden = source?.kind === "camera";
   $("#device").hidden = true;
-  for (const button of document.querySelectorAll(".segments button")) {
+  for (const button of document.querySelectorAll("#sources button")) {
     button.setAttribute("aria-pressed", button.dataset.source === source?.kind);
   }
+  applySettings();
   showControls();
-  pump();
 }
 
 function stop(reason) {
@@ -200,15 +176,18 @@ async function openCamera(deviceId) {
 
 function showControls() {
   const { source } = player;
-  const seconds = Math.floor(source?.timestamp ?? 0);
+  const status = stream?.status ?? modelStatus;
+  const isResting = ["live", "idle"].includes(status.state);
+  showStatus(isResting && video.paused ? { state: "idle" } : status.state === "idle" ? { state: "connecting" } : status);
+  const seconds = Math.floor(shownTime);
   const action = source?.kind === "camera" ? "Stop" : "Pause";
   $("#play").textContent = video.paused ? "Play" : action;
   $("#play").disabled = !source;
   $("#seek").disabled = !Number.isFinite(video.duration);
   $("#seek").value = video.currentTime / video.duration || 0;
   $("#clock").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-  $("#calibrate").disabled = calibrating || video.paused || !view.face;
-  $("#uncalibrate").hidden = !view.face?.calibrated || settings.auto.checked;
+  $("#calibrate").disabled = Boolean(calibration) || video.paused || !view.face;
+  $("#uncalibrate").hidden = !stream?.baselines.length;
   $("#download").disabled = !recording.size;
 }
 
@@ -231,7 +210,11 @@ document.ondrop = (event) => {
   openFile(event.dataTransfer.files[0]);
 };
 
-video.onplay = video.onpause = video.ondurationchange = showControls;
+video.onplay = video.ondurationchange = showControls;
+video.onpause = video.onseeking = () => {
+  calibration?.abort();
+  showControls();
+};
 video.onerror = () => stop(`This browser cannot play ${player.source.name}. Try risorius analyze on it.`);
 video.onloadeddata = () => video.videoWidth || video.onerror();
 
@@ -242,31 +225,27 @@ $("#play").onclick = () => {
 };
 $("#seek").oninput = ({ target }) => (video.currentTime = target.value * video.duration);
 
-$("#calibrate").onclick = () => {
-  calibrating = true;
-  connection.command({ type: "calibrate", notify: true });
-  notify("Relax your face and hold still…", { stays: true });
-  showControls();
-};
-$("#uncalibrate").onclick = () => {
-  connection.baseline = null;
-  applySettings();
-};
+$("#calibrate").onclick = calibrate;
+$("#uncalibrate").onclick = () => stream.clearBaselines();
 
 $("#download").onclick = () => {
   const href = URL.createObjectURL(recording.toBlob());
   element("a", { href, download: "risorius.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  recording.isSaved = true;
+};
+window.onbeforeunload = (event) => {
+  if (!recording.isSaved) event.preventDefault();
 };
 
-settings.auto.onchange = ({ target }) => (calibration = target.checked ? "auto" : "neutral");
 $("#settings").onchange = ({ target }) => {
   applySettings();
   if (target === settings.affect) $("#affect").scrollIntoView({ block: "nearest", behavior: "smooth" });
 };
-$("#key-dialog").onclose = () => {
-  const field = $("#key-dialog input");
-  connection.key = field.validity.valid ? field.value.trim() : ""; // Escape skips the form's check.
+$("#enter-key").onclick = askForKey;
+$("#key-cancel").onclick = () => $("#key-dialog").close();
+$("#key-dialog form").onsubmit = ({ target }) => {
+  client.apiKey = target.elements.key.value.trim();
   loadModel();
 };
 

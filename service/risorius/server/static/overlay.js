@@ -26,9 +26,8 @@ export class Overlay {
     this.#canvas = canvas;
   }
 
-  /** Takes over the frame's picture. Without a frame, the video shows through. */
+  /** Without a frame, the video shows through. */
   show(frame = null, faces = []) {
-    this.#frame?.picture.close();
     this.#frame = frame;
     this.#faces = faces;
   }
@@ -37,13 +36,13 @@ export class Overlay {
     return this.#boxes.find((b) => b.left < x && x < b.right && b.top < y && y < b.bottom)?.id;
   }
 
-  draw(followedId) {
+  draw(followedId, isMirrored) {
     const { context, width, height } = prepare(this.#canvas);
     this.#boxes = [];
     if (!this.#frame) return;
-    const { picture, source } = this.#frame;
+    const { picture } = this.#frame;
     const zoom = Math.min(width / picture.width, height / picture.height);
-    const across = source.mirrored ? -zoom : zoom;
+    const across = isMirrored ? -zoom : zoom;
     const place = ([x, y]) => [
       width / 2 + (x - picture.width / 2) * across,
       height / 2 + (y - picture.height / 2) * zoom,

@@ -5,32 +5,38 @@ export const MAX_FRAMES = 500_000;
 const FIRST_COLUMNS = ["source", "frame", "face_id", "timestamp", "confidence", "success", "calibrated", "flags"];
 
 export class Recording {
-  #sources = new Map(); // Source -> timestamp -> faces. A frame that is played twice counts once.
+  #passes = []; // Each time that a source was opened or wound back.
   #places = new Map(); // Column -> its place in a face's numbers.
 
   size = 0;
+  isSaved = true;
 
   get isFull() {
     return this.size >= MAX_FRAMES;
   }
 
-  add({ source, timestamp, scale }, faces) {
+  add(source, { mediaTime: timestamp, scale }, faces) {
     if (this.isFull) return;
-    if (!this.#sources.has(source)) this.#sources.set(source, new Map());
-    const frames = this.#sources.get(source);
-    if (!frames.has(timestamp)) this.size++;
-    frames.set(timestamp, faces.map((face) => this.#pack(face, scale)));
+    let pass = this.#passes.at(-1);
+    if (pass?.source !== source || timestamp < pass.frames.at(-1).timestamp) {
+      // Dragging the slider back shows frames one by one, and they make no passes.
+      if (pass?.source === source && pass.frames.length === 1) this.size -= this.#passes.pop().frames.length;
+      this.#passes.push((pass = { source, frames: [] }));
+    }
+    if (pass.frames.at(-1)?.timestamp === timestamp) pass.frames.pop();
+    else this.size++;
+    pass.frames.push({ timestamp, faces: faces.map((face) => this.#pack(face, scale)) });
+    this.isSaved = false;
   }
 
   toBlob() {
     const lines = [[...FIRST_COLUMNS, ...this.#places.keys()].map(quote).join(",")];
     const uses = new Map();
-    for (const [source, frames] of this.#sources) {
+    for (const { source, frames } of this.#passes) {
       uses.set(source.name, (uses.get(source.name) ?? 0) + 1);
       const use = uses.get(source.name);
       const name = quote(use > 1 ? `${source.name} (${use})` : source.name);
-      [...frames.keys()].sort((a, b) => a - b).forEach((timestamp, frame) => {
-        const faces = frames.get(timestamp);
+      frames.forEach(({ timestamp, faces }, frame) => {
         for (const face of faces.length ? faces : [null]) {
           lines.push([name, frame, ...this.#cells(face, +timestamp.toFixed(6))].join(","));
         }

@@ -1,39 +1,30 @@
 // Everything that shows results: the overlay, the bars, the charts and the figures.
 
-import { Bars, element } from "./bars.js";
+import { Bars } from "./bars.js";
 import { Charts, MAX_INTENSITY } from "./charts.js";
+import { Chooser } from "./chooser.js";
+import { $, element } from "./elements.js";
+import { showWarnings } from "./messages.js";
 import { Overlay } from "./overlay.js";
-
-export const $ = (selector) => document.querySelector(selector);
 
 const FIRST_DRAWN = ["AU12", "AU04", "AU01", "AU26"];
 const FIGURES_EVERY_MS = 1000;
-const FLAG_NAMES = {
-  too_small: "Face too small",
-  turned_away: "Turned too far",
-  too_dark: "Too dark",
-  too_bright: "Too bright",
-  blurred: "Blurred",
-  out_of_frame: "Partly out of frame",
-  covered: "Face covered",
-  unfamiliar: "Unlike the training faces",
-};
 
 export class View {
   #overlay = new Overlay($("#overlay"));
   #charts = new Charts();
+  #chooser = new Chooser($("#faces"), () => this.redraw());
   #names = {};
   #bars = null;
   #expressions = null;
-  #faces = null; // Null until a frame has been analysed.
-  #followedId = null;
+  #result = null;
   #timings = [];
   #drawPending = false;
 
   constructor() {
     new ResizeObserver(() => this.redraw()).observe($("main"));
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
-    $("#overlay").onclick = ({ offsetX, offsetY }) => this.#follow(this.#overlay.faceAt(offsetX, offsetY));
+    $("#overlay").onclick = ({ offsetX, offsetY }) => this.#chooser.choose(this.#overlay.faceAt(offsetX, offsetY));
     let sinceMs = performance.now();
     setInterval(() => {
       this.#showFigures(performance.now() - sinceMs);
@@ -42,7 +33,7 @@ export class View {
   }
 
   get face() {
-    return this.#faces?.find(({ id }) => id === this.#followedId);
+    return this.#result?.faces.find(({ id }) => id === this.#chooser.id);
   }
 
   useModel({ id, card, names, targets }) {
@@ -56,20 +47,23 @@ export class View {
     (usual.length ? usual : targets.slice(0, FIRST_DRAWN.length)).forEach(onChoose);
   }
 
-  show(frame, result) {
-    this.#faces = result.faces;
-    if (!this.face) this.#followedId = result.faces[0]?.id;
+  show(frame, result, maxFaces) {
+    this.#result = result;
+    this.#chooser.see(result, maxFaces === 1);
     this.#overlay.show(frame, result.faces);
-    this.#charts.add(frame.timestamp, this.face);
+    this.#charts.add(frame.mediaTime, result.faces);
     this.#timings.push([performance.now() - frame.takenMs, result.latency_ms.total]);
     this.redraw();
   }
 
   /** Take down the last result, so that nothing stale is shown as live. */
   blank({ history = false } = {}) {
-    this.#faces = null;
+    this.#result = null;
     this.#overlay.show();
-    if (history) this.#charts.clear();
+    if (history) {
+      this.#charts.clear();
+      this.#chooser.clear();
+    }
     this.redraw();
   }
 
@@ -84,18 +78,19 @@ export class View {
 
   #draw() {
     const { face } = this;
-    this.#overlay.draw(this.#followedId);
-    this.#charts.drawTimeline($("#timeline"));
+    const { id } = this.#chooser;
+    this.#chooser.draw(this.#result?.faces ?? []);
+    this.#overlay.draw(id, $("#stage").classList.contains("mirrored"));
+    this.#charts.drawTimeline($("#timeline"), id);
     this.#bars?.show(face?.aus);
     const angles = Object.entries(face?.pose ?? {});
     $("#pose").textContent = angles.map(([name, angle]) => `${name} ${Math.round(angle)}°`).join(" · ");
-    const flags = face?.flags.map((flag) => FLAG_NAMES[flag] ?? flag) ?? (this.#faces ? ["No face"] : []);
-    $("#flags").replaceChildren(...flags.map((flag) => element("li", {}, flag)));
+    showWarnings(this.#result, id);
     if (!$("#affect").hidden) this.#drawAffect(face ?? {});
   }
 
   #drawAffect({ affect, expression }) {
-    this.#charts.drawPlane($("#plane"));
+    this.#charts.drawPlane($("#plane"), this.#chooser.id);
     $("#affect-values").textContent = affect
       ? `Valence ${affect.valence.toFixed(2)} · Arousal ${affect.arousal.toFixed(2)}`
       : "";
@@ -112,13 +107,6 @@ export class View {
     this.#bars.mark(colours);
     const entry = ([own, colour]) => element("li", { style: `--colour: ${colour}` }, this.#names[own]);
     $("#legend").replaceChildren(...[...colours].map(entry));
-    this.redraw();
-  }
-
-  #follow(id) {
-    if (id === undefined || id === this.#followedId) return;
-    this.#followedId = id;
-    this.#charts.clear();
     this.redraw();
   }
 

@@ -1,0 +1,9 @@
+// Finding and making elements.
+
+export const $ = (selector) => document.querySelector(selector);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
