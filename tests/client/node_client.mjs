@@ -1,4 +1,4 @@
-// Run by test_javascript.py, with the service's address, its key, and a folder of pictures.
+// Run by test_javascript.py, with the service's address and a folder of pictures.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -7,9 +7,9 @@ import { test } from "node:test";
 import { Client } from "risorius";
 
 const { SERVICE, PICTURES } = process.env;
-const [pair, swapped, alone, other, wink] = ["pair", "swapped", "alone", "other", "wink"].map((name) =>
-  readFileSync(`${PICTURES}/${name}.jpg`),
-);
+const [pair, swapped, alone, other, wink, far] = "pair swapped alone other wink far"
+  .split(" ")
+  .map((name) => readFileSync(`${PICTURES}/${name}.jpg`));
 const sockets = [];
 class Noted extends WebSocket {
   constructor(...values) {
@@ -73,6 +73,20 @@ test("the one face that is followed stays so, though a larger one has come", asy
   stream.configure();
   const { faces } = await stream.send(pair, 0.2);
   assert.deepEqual([faces[0].id, faces[0].box[0] < 160], [0, true]);
+});
+
+test("a face that takes several frames to find keeps its id too", async (t) => {
+  const stream = open(t);
+  const idWithin = async (frames) => {
+    for (let frame = 0; frame < frames; frame++) {
+      const [face] = (await stream.send(far, 0)).faces;
+      if (face) return [face.id, frame];
+    }
+  };
+  const [id, late] = await idWithin(10);
+  assert.ok(late > 0);
+  stream.configure();
+  assert.deepEqual(await idWithin(1), [id, 0]);
 });
 
 test("a calibration is refused with its reason, or aborted without a trace", async (t) => {

@@ -35,6 +35,7 @@ def node(tmp_path_factory, server):
         "alone": stage("actor", None),
         "other": stage(None, "sitter"),
         "wink": render("left_wink"),
+        "far": cv2.copyMakeBorder(cv2.resize(render("rest"), (96, 96)), 620, 4, 1180, 4, 0),
     }
     for name, picture in pictures.items():
         cv2.imwrite(str(project / f"{name}.jpg"), picture)

@@ -111,6 +111,7 @@ function statusChanged({ state, error }) {
 }
 
 async function calibrate() {
+  const { source } = player;
   const own = (calibration = new AbortController());
   const timer = setTimeout(() => own.abort(), LONGEST_CALIBRATION_MS);
   notify("Relax your face and hold still…", { stays: true });
@@ -118,7 +119,7 @@ async function calibrate() {
   const outcome = await stream.calibrate({ signal: own.signal }).catch(() => ({ baselines: new Map(), refused: new Map() }));
   clearTimeout(timer);
   calibration = null;
-  notify(calibrationOutcome(outcome));
+  if (source === player.source) notify(calibrationOutcome(outcome));
   showControls();
 }
 
@@ -179,7 +180,7 @@ function showControls() {
   const status = stream?.status ?? modelStatus;
   const isResting = ["live", "idle"].includes(status.state);
   showStatus(isResting && video.paused ? { state: "idle" } : status.state === "idle" ? { state: "connecting" } : status);
-  const seconds = Math.floor(shownTime);
+  const seconds = Math.floor(status.error ? video.currentTime : shownTime);
   const action = source?.kind === "camera" ? "Stop" : "Pause";
   $("#play").textContent = video.paused ? "Play" : action;
   $("#play").disabled = !source;
@@ -210,7 +211,7 @@ document.ondrop = (event) => {
   openFile(event.dataTransfer.files[0]);
 };
 
-video.onplay = video.ondurationchange = showControls;
+video.onplay = video.ontimeupdate = video.ondurationchange = showControls;
 video.onpause = video.onseeking = () => {
   calibration?.abort();
   showControls();

@@ -28,7 +28,7 @@ const STATES = {
   starting: ["Starting", "The service is starting or stopping. Trying again."],
   full: ["Service full", "The service is full. Trying again."],
   down: ["Service down", "The service cannot be reached. Trying again."],
-  blocked: ["Blocked", "The service is up, but its WebSocket is not reached. A proxy may not be passing it on."],
+  blocked: ["Blocked", "The service is up, but no stream opens. A proxy must pass on WebSockets and the Host header."],
   refused: ["Refused"],
   key: ["Key needed", "Nothing is analysed without an API key."],
 };

@@ -9,6 +9,7 @@ const LONGEST_WAIT_MS = 5000;
 const MOST_PEOPLE = 64;
 const MOST_PORTRAITS_SHOWN = 4;
 const PORTRAIT_STEP_S = 3; // Longer than the service keeps a lost face's place.
+const MOST_LOOKS = 6; // A live stream spreads its search for small faces over several frames.
 const SAME_BOX_OVERLAP = 0.5;
 const REWIND_STEP_S = 1;
 const JPEG_QUALITY = 0.9;
@@ -473,12 +474,15 @@ class People {
     const scenes = [...new Set([...portraits, this.#latest])];
     for (const [index, { picture, faces }] of scenes.entries()) {
       const timestamp = this.#latest.timestamp - PORTRAIT_STEP_S * (scenes.length - 1 - index);
-      const reply = await connection.exchange({ type: "frame", timestamp }, picture);
-      for (const found of reply.faces ?? []) {
-        const known = faces.find(({ box }) => overlap(box, found.box) > SAME_BOX_OVERLAP);
+      let found = [];
+      for (let look = 0; look < MOST_LOOKS && found.length < faces.length; look++) {
+        found = (await connection.exchange({ type: "frame", timestamp }, picture)).faces ?? [];
+      }
+      for (const face of found) {
+        const known = faces.find(({ box }) => overlap(box, face.box) > SAME_BOX_OVERLAP);
         if (!known) continue;
         this.#ids.delete(this.serviceId(known.id));
-        this.#ids.set(found.id, known.id);
+        this.#ids.set(face.id, known.id);
       }
     }
   }
@@ -528,11 +532,17 @@ class Watcher {
     const onPresented = (nowMs, { mediaTime }) => {
       this.#callback = video.requestVideoFrameCallback(onPresented);
       this.#zeroMs ??= nowMs;
-      this.#shownTime = video.srcObject ? (nowMs - this.#zeroMs) / 1000 : mediaTime; // A camera may have none.
+      // A camera may have no media time, and in Firefox that of a looping video runs on past its end.
+      if (video.srcObject) this.#shownTime = (nowMs - this.#zeroMs) / 1000;
+      else this.#shownTime = video.loop && video.duration ? mediaTime % video.duration : mediaTime;
       this.#isFresh = true;
       this.#offer({ isPresenting: true });
     };
     this.#callback = video.requestVideoFrameCallback(onPresented);
+    if (video.paused && video.readyState >= video.HAVE_CURRENT_DATA && !video.srcObject) {
+      this.#shownTime = video.currentTime; // It has been presented already.
+      this.repeat();
+    }
   }
 
   repeat() {
