@@ -136,3 +136,13 @@ def test_events_are_the_detectors_and_a_reset_ends_what_is_open(analyzer, frames
     assert ("au_ended", "AU12") in after
     assert after[-2:] == [("face_left", None), ("face_arrived", None)]
     assert "events" not in analyzer.analyze(frames[0])
+
+
+def test_a_bundle_without_an_encoder_gives_the_shapes_of_its_targets(analyzer):
+    smile = analyzer.bundle.regressors["AU12"]
+    plain = replace(smile, features=np.arange(len(smile.features), dtype=smile.features.dtype))
+    bare = replace(analyzer.bundle, encoder=None, temporal={})
+    assert "blendshapes" not in risorius.Analyzer(replace(bare, regressors={"pain": plain})).outputs
+    shapes = shapes_of(risorius.Analyzer(replace(bare, regressors={"AU12": plain})), "left_wink")
+    assert shapes["mouthSmileLeft"] == shapes["mouthSmileRight"]
+    assert not any(weight for name, weight in shapes.items() if "Smile" not in name)
