@@ -13,6 +13,7 @@ AU_NAMES = {
     "AU14": "Dimpler",
     "AU15": "Lip corner depressor",
     "AU17": "Chin raiser",
+    "AU18": "Lip pucker",
     "AU20": "Lip stretcher",
     "AU23": "Lip tightener",
     "AU24": "Lip pressor",

@@ -31,7 +31,7 @@ PROTOTYPES: dict[str, list[dict[int, float]]] = {
         {1: 0.7, 4: 0.9, 6: 0.6, 7: 0.6, 15: 0.8, 20: 0.5, 17: 0.6, 25: 0.6, 26: 0.3, 45: 0.3},
     ],
     "anger": [
-        {4: 1, 7: 0.6, 5: 0.3, 23: 0.5, 24: 0.5, 17: 0.3},
+        {4: 0.9, 7: 0.6, 5: 0.3, 23: 0.7, 24: 0.7, 17: 0.5},
         {4: 1, 7: 0.5, 5: 0.3, 9: 0.5, 10: 0.7, 25: 1, 26: 0.4, 27: 0.35, 20: 0.25},
     ],
     "disgust": [
@@ -43,9 +43,9 @@ _CLOSING = (23, 24, 28)
 _OPENING = (25, 26, 27)
 _RARE = (
     *("cheekPuff", "jawForward", "jawLeft", "jawRight", "mouthLeft", "mouthRight", "mouthFunnel"),
-    *("mouthPucker", "mouthLowerDown", "mouthRollLower", "mouthRollUpper", "mouthClose"),
+    *("mouthLowerDown", "mouthRollLower", "mouthRollUpper", "mouthClose"),
 )
-_SPEECH = ("mouthFunnel", "mouthPucker", "mouthLowerDown", "cornerOut", "mouthShrugUpper")
+_SPEECH = ("mouthFunnel", "mouthLowerDown", "cornerOut", "mouthShrugUpper")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,8 @@ def draw_prototype(rng: Generator, name: str) -> Action:
 
 
 def draw_speech(rng: Generator) -> Action:
-    action = action_of({25: rng.uniform(0, 3), 26: max(rng.uniform(-1, 3), 0)}, "speech", 0.0)
+    levels = {25: rng.uniform(0, 3), 26: rng.uniform(-1, 3), 18: rng.uniform(-4, 3)}
+    action = action_of({au: max(level, 0) for au, level in levels.items()}, "speech", 0.0)
     others = {str(name): rng.uniform(0, 0.5) for name in rng.choice(_SPEECH, 2, replace=False)}
     return replace(action, others=others)
 
@@ -130,7 +131,9 @@ def _possible(rng: Generator, levels: dict[int, float]) -> dict[int, float]:
         dropped = _CLOSING if rng.random() < 0.5 else (*_OPENING, 10)
         levels = {au: level for au, level in levels.items() if au not in dropped}
     if 28 in levels:
-        levels = {au: level for au, level in levels.items() if au not in (23, 24)}
+        levels = {au: level for au, level in levels.items() if au not in (18, 23, 24)}
+    if 18 in levels:
+        levels = {au: level for au, level in levels.items() if au not in (20, 23, 24, 27)}
     return levels
 
 

@@ -91,6 +91,7 @@ def extra_shapes(head: Head) -> dict[str, Floats]:
     shapes = {
         "lipsThin": field(lips, 0, -0.62 * (y - MOUTH_LINE_Y), -0.1),
         "lipsNarrow": field(bump(0, MOUTH_LINE_Y, 3.2, 1.5), -0.2 * x, 0),
+        "lipsBulge": field(bump(0, -2.3, 1.9, 0.5) + bump(0, -4.3, 1.9, 0.45), 0, 0, 0.35),
         "mouthLift": field(bump(0, -4.5, 1.8, 2.0), 0, 0.3, 0.15),
         "noseWide": field(bump(0, -0.5, 1.9, 0.9), 0.16 * x, 0.06 * np.abs(x)),
     }

@@ -27,9 +27,10 @@ _RECIPES: dict[int, dict[str, tuple[float, float]]] = {
     14: {"mouthDimple": (1.1, 1.5), "cornerOut": (0.0, 0.6), "cornerUp": (-0.6, 0.0)},
     15: {"mouthFrown": (1.0, 1.5), "cornerUp": (-0.7, -0.1), "cornerOut": (-0.5, 0.1)},
     17: {"mouthShrugLower": (0.85, 1.2), "mouthLift": (0.3, 1.0)},
+    18: {"mouthPucker": (0.8, 1.15), "mouthFunnel": (0.0, 0.35), "lipsNarrow": (0.0, 0.6)},
     20: {"mouthStretch": (0.9, 1.3), "cornerOut": (0.1, 0.7), "cornerUp": (-0.1, 0.4)},
-    23: {"lipsNarrow": (1.3, 1.8), "lipsThin": (0.5, 0.9), "mouthPucker": (0.05, 0.3)},
-    24: {"mouthPress": (1.3, 1.7), "lipsThin": (0.8, 1.15), "cheekPuff": (0.0, 0.15)},
+    23: {"lipsNarrow": (0.7, 1.5), "lipsThin": (0.8, 1.25), "lipsBulge": (0.0, 0.6)},
+    24: {"mouthPress": (1.0, 1.7), "lipsThin": (0.9, 1.3), "lipsBulge": (0.5, 1.3)},
     28: {"mouthRollLower": (0.95, 1.15), "mouthRollUpper": (0.95, 1.15), "lipsThin": (0.2, 0.6)},
 }
 _WITH_A_SMILE = {"lipsThin": 0.6, "noseWide": 1.2, "noseSneer": 0.12, "cheekSquint": 0.2}
@@ -109,7 +110,7 @@ class Muscles:
             lift = self._widening({"mouthShrugUpper": 1}, _UPPER_LIP, _LOWER_LIP)
             weights["mouthShrugUpper"] += max(-gap - 0.15, 0) / lift
         opening = np.clip((gap - _TOUCHING_CM) / _FULL_GAP_CM, 0, 1)
-        return float(MAX_INTENSITY * opening**0.75)
+        return float(MAX_INTENSITY * opening**0.5)
 
     def _move_lids(
         self, weights: dict[str, float], person: Person, blink: Floats, look: tuple[float, float]
@@ -137,11 +138,11 @@ def _split(value: float) -> tuple[float, float]:
 
 
 def _open_jaw(weights: dict[str, float], shares: Floats) -> Floats:
-    """Set the jaw, and return AU26 and AU27. As the stretch grows, it takes over from the drop."""
+    """Set the jaw, and return AU26 and AU27. As the stretch grows, the drop falls to 3."""
     drop, stretch = shares[AT[26], 0], shares[AT[27], 0]
     jaw = _JAW_DROP + (1.05 - _JAW_DROP) * stretch if stretch else _JAW_DROP * drop
     # With the lips shut, mouthClose only undoes what the jaw does to them.
     sealed = weights["mouthClose"] = min(weights["mouthClose"], 0.35)
     jaw = weights["jawOpen"] = max(jaw, sealed)
-    levels = [[1 - 0.5 * stretch if stretch else jaw / _JAW_DROP], [stretch]]
+    levels = [[max(1 - stretch, 0.6) if stretch else jaw / _JAW_DROP], [stretch]]
     return np.asarray(np.multiply(MAX_INTENSITY, levels))

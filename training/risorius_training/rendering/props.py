@@ -24,7 +24,7 @@ def _fixed(view: View, points: Floats, size: tuple[int, ...]) -> Floats:
     return np.asarray(pixels * 2**_SUBPIXEL_BITS, np.int32)
 
 
-def _lay(canvas: Floats, mask: Floats, colour: Floats, opacity: float = 1.0) -> None:
+def lay(canvas: Floats, mask: Floats, colour: Floats, opacity: float = 1.0) -> None:
     left, top, width, height = cv2.boundingRect(mask)
     window = np.s_[top : top + height, left : left + width]
     canvas[window] += (
@@ -56,7 +56,7 @@ def add_fringe(canvas: Floats, person: Person, view: View) -> None:
         ys = [13, 10, max(end + tilt * x + rng.normal(0, 0.5), 4.8)]
         zs = np.array([9, 11, 11.2]) - 0.1 * xs**2
         strands.append(_fixed(view, np.stack([xs, ys, zs], axis=1), canvas.shape))
-    _lay(canvas, _strokes(canvas, strands, 1), person.hair_colour, 0.9)
+    lay(canvas, _strokes(canvas, strands, 1), person.hair_colour, 0.9)
 
 
 def add_glasses(canvas: Floats, person: Person, view: View) -> None:
@@ -74,9 +74,9 @@ def add_glasses(canvas: Floats, person: Person, view: View) -> None:
     ]
     lenses = np.zeros(canvas.shape[:2], np.uint8)
     cv2.fillPoly(lenses, lines[::3], 255, cv2.LINE_AA, _SUBPIXEL_BITS)
-    _lay(canvas, lenses, np.full(3, rng.uniform(0, 255), np.float32), rng.uniform(0, 0.22))
+    lay(canvas, lenses, np.full(3, rng.uniform(0, 255), np.float32), rng.uniform(0, 0.22))
     colour = rng.uniform(0, 1) ** 3 * 190 + rng.uniform(0, 30, 3)
-    _lay(canvas, _strokes(canvas, lines, int(rng.integers(1, 5))), colour, rng.uniform(0.6, 1))
+    lay(canvas, _strokes(canvas, lines, int(rng.integers(1, 5))), colour, rng.uniform(0.6, 1))
 
 
 def add_cover(rng: Generator, canvas: Floats, spot: Floats, span_px: float, skin: Floats) -> None:
@@ -91,4 +91,4 @@ def add_cover(rng: Generator, canvas: Floats, spot: Floats, span_px: float, skin
         ends = [middle + along * span_px * reach for reach in (rng.uniform(-0.7, -0.45), 1.3)]
         line = (np.array(ends) * 2**_SUBPIXEL_BITS).astype(np.int32)
         for share, tone in ((1.1, 0.7), (0.85, 0.93), (0.45, 1.03)) if hand else ((1.15, 1),):
-            _lay(canvas, _strokes(canvas, [line], max(int(share * thickness), 1)), colour * tone)
+            lay(canvas, _strokes(canvas, [line], max(int(share * thickness), 1)), colour * tone)

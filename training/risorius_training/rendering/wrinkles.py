@@ -88,6 +88,12 @@ def _lip_lines(rng: Generator) -> Iterator[Line]:
     yield [(-1.4, -4.5), (0, -4.7), (1.4, -4.5), (2.4, -4.0)], 0.2, 0.5
 
 
+def _pressed_lips(rng: Generator) -> Iterator[Line]:
+    y, x = rng.uniform(-5.1, -4.7), rng.uniform(2.5, 2.9)
+    yield [(-1.5, y + 0.1), (0, y), (1.5, y + 0.1), (2.3, y + 0.2)], 0.24, rng.uniform(0.4, 1.1)
+    yield [(x - 0.2, -3.1), (x, -3.7), (x - 0.1, -4.4)], 0.17, rng.uniform(0.1, 0.9)
+
+
 def _stretch(rng: Generator) -> Iterator[Line]:
     x = rng.uniform(2.9, 3.4)
     yield [(x - 0.3, -2.2), (x, -3.6), (x, -4.8), (x - 0.3, -6.2)], 0.16, 0.8
@@ -107,6 +113,7 @@ _KINDS: dict[str, Callable[[Generator], Iterator[Line]]] = {
     "AU17": _chin,
     "AU20": _stretch,
     "AU23": _lip_lines,
+    "AU24": _pressed_lips,
 }
 WRINKLED = tuple(_KINDS)
 
