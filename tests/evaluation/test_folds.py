@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from risorius.errors import BadOption
+from risorius.intervals import interval
 from risorius_training.evaluation.folds import person_folds
-from risorius_training.evaluation.intervals import interval
 
 PEOPLE = np.random.default_rng(0).permutation(np.repeat(np.arange(27), 40))
 

@@ -5,7 +5,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 from risorius.aus import AU_NAMES
-from risorius_training.evaluation import intervals as statistics
+from risorius.intervals import interval
 from risorius_training.evaluation.public.measuring import FLAGS, MeasuredSet
 from risorius_training.evaluation.public.scores import score
 
@@ -15,7 +15,7 @@ CLASSES = ["neutral", "happiness", "surprise", "anger", "sadness", "disgust", "f
 
 @pytest.fixture(autouse=True)
 def few_resamples(monkeypatch):
-    monkeypatch.setattr(statistics, "N_RESAMPLES", 40)
+    monkeypatch.setitem(interval.__kwdefaults__, "n_resamples", 40)
 
 
 def random_values(n=210):
@@ -52,7 +52,9 @@ def test_still_contrast_and_rest_level_match_scikit_learn():
         "sadness": [1, 4, 15, 17],
     }
     aucs = [reference_auc(values, au, [e], ["neutral"]) for e, aus in pairs.items() for au in aus]
-    neutral = values.loc[values.expression == "neutral", AUS].drop(columns=["AU24", "AU27", "AU28"])
+    neutral = values.loc[values.expression == "neutral", AUS].drop(
+        columns=["AU18", "AU24", "AU27", "AU28"]
+    )
     scores = headline(score({"ferplus": measured(values)}))
     assert scores["still_contrast"]["value"] == pytest.approx(np.mean(aucs))
     assert scores["rest_level"]["value"] == pytest.approx(neutral.to_numpy().mean())

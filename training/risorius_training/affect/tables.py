@@ -7,12 +7,12 @@ import numpy as np
 
 from risorius.arrays import Floats, Ints
 from risorius.aus import AU_NAMES
+from risorius.intervals import interval
 from risorius.temporal.network import CLASS_PREFIX
 from risorius_training.affect.comparison import Entry
 from risorius_training.affect.inputs import APPEARANCE, SHAPE
 from risorius_training.corpora import CorpusError
 from risorius_training.corpora.labels import kind_of
-from risorius_training.evaluation.intervals import interval
 from risorius_training.evaluation.metrics import recalls
 from risorius_training.evaluation.scores import score_matrix
 from risorius_training.reports.sections import Cell, Section

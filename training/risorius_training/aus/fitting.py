@@ -12,6 +12,7 @@ from risorius.arrays import Floats, Ints
 from risorius.errors import BadOption
 from risorius.features import FRONT_END, HOG_IDS, TRIPLET_IDS, learned_ids
 from risorius.features.candidates import learned_features
+from risorius.intervals import interval
 from risorius_models.bundle import Bundle, Encoder, Regressor
 from risorius_training.aus import cards, rest
 from risorius_training.aus.base import starting_point, with_grades
@@ -20,8 +21,7 @@ from risorius_training.corpora import CorpusError
 from risorius_training.corpora.dataset import Dataset
 from risorius_training.estimators import IRKR, TrainingSample
 from risorius_training.estimators.targets import features_of, in_chunks
-from risorius_training.estimators.tuning import Inputs, Tuned, concordance, tune
-from risorius_training.evaluation.intervals import interval
+from risorius_training.estimators.tuning import Tuned, TuningInputs, concordance, tune
 from risorius_training.pool import run_all
 
 _MOST_WORKERS = 6  # Unless more are asked for: each holds about 0.4 GB.
@@ -123,7 +123,7 @@ class Trainer:
         )
 
     def _tune(self, old: Regressor, sample: TrainingSample) -> Tuned:
-        inputs = Inputs.of(self.base.regressors.values() if self.base else [old])
+        inputs = TuningInputs.of(self.base.regressors.values() if self.base else [old])
         measures = rest.Measures(self.dataset.descriptors)
         values = features_of(measures, self.learned, inputs.ids, sample.rows)
         people = np.unique(sample.people, return_inverse=True)[1]

@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 
 from risorius.cli.running import make_app, run
 from risorius.errors import needs_extra
-from risorius_training.cli import affect, default_affect
+from risorius_training.cli import affect, affect_score
 from risorius_training.cli.bundles import adapt, evaluate, inspect
 from risorius_training.cli.recipe import check, default, render
 from risorius_training.cli.score import score
@@ -36,8 +36,7 @@ for command in (prepare, train, ablate, evaluate, adapt, inspect):
     app.command()(command)
 for step in (default, render, check, score):
     app.command(rich_help_panel=_MAINTAINERS)(step)
-for affect_step in (default_affect.default, default_affect.score):
-    affect.app.command(rich_help_panel=_MAINTAINERS)(affect_step)
+affect.app.command(rich_help_panel=_MAINTAINERS)(affect_score.score)
 app.add_typer(affect.app, name="affect", cls=_Panels)
 
 

@@ -1,7 +1,5 @@
 """`risorius-train score`."""
 
-import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,13 +15,21 @@ from risorius_training.cli.corpus_options import (
     split_commas,
 )
 
+Labels = Annotated[
+    Path | None,
+    typer.Option(exists=True, help="A folder of label tables, in place of the project's own."),
+]
+
 
 def score(
     data: Annotated[Path, typer.Option(help="The folder that holds the sets.")],
     output: Output,
     model: Model = None,
     cache: Cache = None,
-    sets: Annotated[str, typer.Option(help="Comma-separated.")] = "genki,ferplus,london,pedfe",
+    sets: Annotated[
+        str | None, typer.Option(help="Comma-separated; by default all that --data holds.")
+    ] = None,
+    labels: Labels = None,
     calibration: Annotated[
         str | None, typer.Option(help="off, neutral or auto, in place of the default.")
     ] = None,
@@ -36,42 +42,20 @@ def score(
     overwrite: Overwrite = False,
 ) -> None:
     """Score a model on public sets of real faces, and write a report."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
     from risorius.options import Options
     from risorius.pipeline.analyzer import Analyzer
-    from risorius_models.bundle import save_bundle
-    from risorius_training.corpora.public import READERS, read_sets
-    from risorius_training.evaluation.public import scores
-    from risorius_training.evaluation.public.measuring import measure_sets
-    from risorius_training.evaluation.public.report import format_cell, write_report
+    from risorius_training.evaluation.public import run
+    from risorius_training.evaluation.public.measuring import Measurer
     from risorius_training.reports.folder import claim_results
 
-    chosen = set(split_commas(sets.lower()))
-    if not chosen or chosen - READERS.keys():
-        raise BadOption(f"--sets takes some of {', '.join(READERS)}, got {sets!r}")
+    chosen = run.choose_sets(data, None if sets is None else split_commas(sets.lower()))
     options = Options.parse({} if calibration is None else {"calibration": calibration})
     if record and model is None:
         raise BadOption("--record needs --model, the folder to record in")
     with claim_results(output, overwrite=overwrite):
-        files = read_sets(data, [name for name in READERS if name in chosen])
-        analyzer = Analyzer(model)
-        measured = measure_sets(
-            files, analyzer, cache=cache, workers=workers, calibration=options.calibration
-        )
-        tables = scores.score(measured)
-        about = {"model": analyzer.bundle.id, "calibration": options.calibration}
-        write_report(output, about, tables, measured, plots=plots, sheets=sheets)
+        measurer = Measurer(Analyzer(model), cache, workers, options.calibration)
+        report = run.score_sets(measurer, data, chosen, labels, plots=plots, sheets=sheets)
+        report.write(output)
         if record and model:
-            known = [row for row in tables["headline"] if not math.isnan(row["value"])]
-            headline = {row["score"]: round(row["value"], 3) for row in known}
-            card = analyzer.bundle.card | {"real_face_scores": headline}
-            save_bundle(replace(analyzer.bundle, card=card), model)
-        if rows := tables["headline"]:
-            table = Table(*rows[0], box=box.SIMPLE)
-            for row in rows:
-                table.add_row(*map(format_cell, row.values()))
-            Console().print(table)
-        typer.echo(f"Report: {output / 'report.html'}")
+            run.record(measurer.analyzer.bundle, report, model)
+        typer.echo(f"{report.as_text()}\n\nReport: {output / 'report.html'}")

@@ -4,7 +4,7 @@ Each becomes a table with a row for each file: `path`, `person`, `expression`, a
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +25,15 @@ _LONDON_PHOTOS = {"neutral": "neutral_front/{:03}_03.jpg", "smiling": "smiling_f
 def read_sets(data: Path, names: list[str]) -> dict[str, pd.DataFrame]:
     sets = {name: READERS[name](data / name).reset_index(drop=True) for name in names}
     for name, files in sets.items():
-        if files.empty:
-            raise CorpusError(f"{data / name} lists no file that may be scored")
-        if absent := [path for path in files["path"] if not path.is_file()]:
-            raise CorpusError(f"{len(absent)} of {name}'s files are missing, first {absent[0]}")
+        check_present(data / name, files["path"])
     return sets
+
+
+def check_present(folder: Path, paths: Collection[Path]) -> None:
+    if not len(paths):
+        raise CorpusError(f"{folder} lists no file that may be scored")
+    if absent := [path for path in paths if not path.is_file()]:
+        raise CorpusError(f"{len(absent)} of {folder.name}'s files are missing, first {absent[0]}")
 
 
 def _genki(folder: Path) -> pd.DataFrame:
@@ -62,6 +66,11 @@ def _pedfe(folder: Path) -> pd.DataFrame:
     table = read_pedfe(folder)
     held_out = [is_held_out("pedfe", person) for person in table["person"]]
     return table[(table["recognised_percent"] >= MIN_RECOGNISED_PERCENT) & pd.Series(held_out)]
+
+
+def grid_clips(folder: Path, *, held_out: bool) -> list[Path]:
+    """Each shows another speaker; in the order of their names, every second one is held out."""
+    return sorted(folder.glob("*.mpg"))[held_out::2]
 
 
 def _london(folder: Path) -> pd.DataFrame:

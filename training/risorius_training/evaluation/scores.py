@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from risorius.arrays import Floats, Ints
+from risorius.intervals import interval
 from risorius.pipeline.events import PRESENT
 from risorius_training.corpora import Corpus, CorpusError
 from risorius_training.corpora.corpus import is_au, is_presence
 from risorius_training.evaluation import metrics
-from risorius_training.evaluation.intervals import Estimate, interval
+from risorius_training.evaluation.intervals import Estimate
 
 TITLES = {
     "rmse": "RMSE",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from risorius.arrays import Floats, Ints
+from risorius.intervals import interval
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.front_end import Observation
 from risorius.pipeline.hindsight import Hindsight
@@ -14,11 +15,11 @@ from risorius.results import Result
 from risorius.temporal import EXPRESSIONS
 from risorius.temporal.network import AFFECT
 from risorius_training.corpora import CorpusError
-from risorius_training.corpora.extraction import extract
-from risorius_training.corpora.public import read_index, read_sets, within
+from risorius_training.corpora.public import grid_clips, read_index, read_sets, within
 from risorius_training.evaluation import metrics
-from risorius_training.evaluation.intervals import interval
 from risorius_training.evaluation.metrics import recalls
+from risorius_training.evaluation.public.labelled import KINDS, judge, read_scored
+from risorius_training.evaluation.public.measuring import Measurer
 from risorius_training.reports.sections import Cell, Section
 
 _OUTPUTS = ("affect", "expression")
@@ -50,6 +51,7 @@ def _clip_runs(
         "causal": _frames(analyzer, seen),
         "causal, every third frame": _frames(analyzer, seen[::3]),
         "causal, 30% of frames dropped": _frames(analyzer, kept),
+        "each frame alone, every third": pd.concat([_frames(analyzer, [one]) for one in seen[::3]]),
         "bidirectional": _frames(analyzer, seen, hindsight=True),
     }
 
@@ -62,7 +64,7 @@ def _recalls(files: pd.DataFrame, classes: Sequence[str], among: Sequence[str]) 
 
 
 def _row(name: str, files: pd.DataFrame, statistic: Statistic) -> list[Cell]:
-    found = files.dropna(subset=_COLUMNS)
+    found = files.dropna(subset=list(AFFECT))
     if found.empty:
         raise CorpusError(f"no face was found for the score {name!r}")
 
@@ -73,10 +75,47 @@ def _row(name: str, files: pd.DataFrame, statistic: Statistic) -> list[Cell]:
     return [name, float(statistic(found)), float(low), float(high), len(found), len(files)]
 
 
-def score(
-    analyzer: Analyzer, data: Path, *, cache: Path | None = None, workers: int | None = None
-) -> Iterator[Section]:
-    """Of PEDFE and London, only the held-out people. A clip's value is its frames' mean."""
+def _labelled_rows(measurer: Measurer, data: Path, labels: Path | None) -> Iterator[list[Cell]]:
+    """Against the project's own ratings; and what the GRU adds to reading each frame alone."""
+    for name, kind in KINDS.items():
+        judged = judge(read_scored(data, name, labels), measurer, outputs=["affect"])
+        runs = {f"Model-labelled {kind}s": judged.found}
+        if kind == "video":
+            runs = {"Model-labelled frames": judged.found}
+            runs["Model-labelled frames, each alone"] = _alone(measurer, judged.labels)
+        for title, found in runs.items():
+            rated = judged.labels[list(AFFECT)].add_prefix("rated_").join(judged.labels["person"])
+            files = rated.join(found[list(AFFECT)]).dropna()
+            yield from (_row(f"{title}, {own} CCC", files, _concordance(own)) for own in AFFECT)
+
+
+def _alone(measurer: Measurer, labels: pd.DataFrame) -> pd.DataFrame:
+    clips = labels.groupby("path")["frame"]
+    rows: dict[int, pd.Series] = {}
+    for (_, frames), clip in zip(clips, measurer.extract(clips.groups), strict=True):
+        seen = list(clip.observations())
+        rows |= {row: _frames(measurer.analyzer, [seen[at]]).mean() for row, at in frames.items()}
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _concordance(name: str) -> Statistic:
+    return lambda files: metrics.ccc(files[f"rated_{name}"], files[name])
+
+
+def _speech(measurer: Measurer, data: Path) -> list[Cell]:
+    clips = measurer.extract(grid_clips(data / "grid", held_out=True))
+    runs = [_frames(measurer.analyzer, list(clip.observations())) for clip in clips]
+    frames = pd.concat([run.assign(person=n) for n, run in enumerate(runs)], ignore_index=True)
+
+    def neutral(frames: pd.DataFrame) -> float:
+        return float(np.mean(frames[list(EXPRESSIONS)].idxmax(axis=1) == "neutral"))
+
+    return _row("GRID, frames of speech read as neutral", frames, neutral)
+
+
+def score(measurer: Measurer, data: Path, labels: Path | None) -> Iterator[Section]:
+    """Only on held-out people. A clip's value is its frames' mean."""
+    analyzer = measurer.analyzer
     analyzer.stream(outputs=_OUTPUTS)  # Refuses a bundle without them.
     sets = read_sets(data, ["pedfe", "ferplus", "london"])
     rated = read_index(data / "diffusionfer", dict.fromkeys(AFFECT, within(-1, 1)))
@@ -85,10 +124,7 @@ def score(
     )
 
     def observed(name: str) -> Iterator[list[Observation]]:
-        return (
-            list(e.observations())
-            for e in extract(sets[name]["path"], cache=cache, workers=workers)
-        )
+        return (list(file.observations()) for file in measurer.extract(sets[name]["path"]))
 
     def means(name: str, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return sets[name].join(pd.DataFrame([own.mean() for own in frames]))
@@ -105,9 +141,6 @@ def score(
     def balanced(classes: Sequence[str], among: Sequence[str]) -> Statistic:
         return lambda files: float(_recalls(files, classes, among)[-1])
 
-    def concordance(name: str) -> Statistic:
-        return lambda files: metrics.ccc(files[f"rated_{name}"], files[name])
-
     rows = [
         *(
             _row(f"PEDFE, six classes, {how}", own, balanced(six, six))
@@ -120,8 +153,12 @@ def score(
             london[london["expression"] == "neutral"],
             balanced(["neutral"], EXPRESSIONS),
         ),
-        *(_row(f"DiffusionFER, {name} CCC", diffusion, concordance(name)) for name in AFFECT),
+        *(_row(f"DiffusionFER, {name} CCC", diffusion, _concordance(name)) for name in AFFECT),
     ]
+    if (data / "fairface").is_dir():
+        rows += _labelled_rows(measurer, data, labels)
+    if (data / "grid").is_dir():
+        rows.append(_speech(measurer, data))
     header = ["Score", "Value", "Low", "High", "With a face", "Files"]
     yield Section(
         "Scores", header, rows, "Classes by balanced accuracy; 95% intervals over people."

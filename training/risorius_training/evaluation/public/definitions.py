@@ -17,6 +17,8 @@ def _aus(*numbers: int) -> tuple[str, ...]:
 
 
 OPENFACE_AUS = _aus(1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
+SCORED_AUS = _aus(1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 24, 25, 26, 27, 28, 45)
+GROUP_AUS = _aus(1, 2, 4, 6, 7, 10, 12, 25, 26, 45)  # Common enough in every group.
 SMILE_AU = "AU12"
 CLIP_QUANTILE = 0.9
 

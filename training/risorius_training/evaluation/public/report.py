@@ -1,28 +1,32 @@
-"""Writing the scores as JSON and as a page."""
+"""The scores as a report."""
 
-import json
-import math
 from collections import defaultdict
-from html import escape
-from importlib.resources import files
-from pathlib import Path
+from dataclasses import fields
 from typing import Any
-from urllib.parse import quote
 
-import cv2
+from matplotlib.figure import Figure
 
-from risorius_training.evaluation.public.measuring import MeasuredSet
+from risorius_training.evaluation.public.labelled import Judged
+from risorius_training.evaluation.public.measuring import MeasuredSet, Row
 from risorius_training.evaluation.public.plots import draw_plots
-from risorius_training.evaluation.public.scores import Row
-from risorius_training.evaluation.public.sheets import draw_sheets
+from risorius_training.evaluation.public.sheets import draw_errors, draw_sheets
+from risorius_training.reports.report import Report
+from risorius_training.reports.sections import Estimate, Section
 
+_BY_AU = "Seen means a reading of 1 or more; slight is a label of 2, strong of 3 or more."
 SECTIONS = {
     "headline": (
         "Scores",
-        "Low and high bound a 95% interval, from drawing people (or photos) again. OpenFace "
-        "2.2 was measured on all 42 PEDFE people, this model on the held-out ones. No score is "
-        "against human FACS codes.",
+        "With 95% intervals, from drawing people (or photos) again. Photo and video scores are "
+        "against model-labelled intensities, and the rest against people's ratings of whole "
+        "expressions; none is against human FACS codes. OpenFace 2.2 was measured on all 42 PEDFE "
+        "people, this model on the held-out ones.",
     ),
+    "photo_by_au": ("Photos, by AU", f"FairFace. {_BY_AU}"),
+    "video_by_au": ("Video, by AU", f"PEDFE, each clip run as a stream. {_BY_AU}"),
+    "levels": ("Mean reading at each label", "Over the scored AUs."),
+    "photo_groups": ("Photos, by group", "By the labels of FairFace's owners, over ten AUs."),
+    "photo_flags": ("Photos, by what spoils them", "The share with each flag."),
     "still_contrast": ("Still contrast", "FER+: each AU's AUC, an expression against neutral."),
     "rest_level": ("Rest level", "FER+: mean intensity on neutral faces. Lower is better."),
     "clip_contrast": (
@@ -44,74 +48,40 @@ SECTIONS = {
         "The share of frames with a face, and the share of those faces with each flag.",
     ),
 }
+_BOUNDS = [field.name for field in fields(Estimate)]
 
-_STYLE = (files("risorius.files.report") / "report.css").read_text() + "img { max-width: 100% }"
 
-
-def write_report(
-    folder: Path,
+def make_report(
     about: dict[str, Any],
     tables: dict[str, list[Row]],
     sets: dict[str, MeasuredSet],
+    judged: dict[str, Judged],
     *,
     plots: bool,
     sheets: bool,
-) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    plain = {name: [_without_nan(row) for row in rows] for name, rows in tables.items()}
-    (folder / "report.json").write_text(json.dumps(about | plain, indent=1, allow_nan=False))
-    drawn = _save_plots(folder, tables, sets) if plots else {}
-    parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Risorius scores</title>',
-        f"<style>{_STYLE}</style><main><h1>Scores on real faces</h1>",
-        "<p class=note>"
-        + escape(", ".join(f"{key}: {value}" for key, value in about.items()))
-        + "</p>",
-        *(_section(name, rows, drawn.get(name, [])) for name, rows in tables.items() if rows),
-        _save_sheets(folder, sets) if sheets else "",
-        "</main>",
+) -> Report:
+    figures: dict[str, list[Figure]] = defaultdict(list)
+    for name, figure in draw_plots(tables, sets) if plots else ():
+        figures[name].append(figure)
+    sections = [
+        Section.of(
+            title,
+            list(map(_with_estimate, tables[name])),
+            note=method,
+            pictures=figures[name],
+            folded=name != "headline",
+        )
+        for name, (title, method) in SECTIONS.items()
+        if tables.get(name)
     ]
-    (folder / "report.html").write_text("\n".join(parts), encoding="utf-8")
+    if sheets:
+        for title, pictures in ("Worst errors", draw_errors(judged)), ("Ranks", draw_sheets(sets)):
+            if drawn := list(pictures):
+                sections.append(Section(f"Contact sheets: {title}", pictures=drawn, folded=True))
+    notes = [f"{key.capitalize()}: {value}." for key, value in about.items()]
+    return Report("Scores on real faces", notes, sections, about | tables)
 
 
-def format_cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.3f}" if math.isfinite(value) else ""
-    return "" if value is None else str(value)
-
-
-def _without_nan(row: Row) -> Row:
-    return {key: None if value != value else value for key, value in row.items()}
-
-
-def _section(name: str, rows: list[Row], plots: list[str]) -> str:
-    title, method = SECTIONS[name]
-    head = "".join(f"<th>{escape(key.replace('_', ' '))}" for key in rows[0])
-    body = "".join(
-        "<tr>" + "".join(f"<td>{escape(format_cell(value))}" for value in row.values())
-        for row in rows
-    )
-    pictures = "".join(f'<img src="{plot}" alt="A plot of {title.lower()}">' for plot in plots)
-    table = f"<table><tr>{head}{body}</table>"
-    return f"<h2>{title}</h2><p class=note>{escape(method)}</p>{table}{pictures}"
-
-
-def _save_plots(
-    folder: Path, tables: dict[str, list[Row]], sets: dict[str, MeasuredSet]
-) -> dict[str, list[str]]:
-    (folder / "plots").mkdir(exist_ok=True)
-    saved: dict[str, list[str]] = defaultdict(list)
-    for name, figure in draw_plots(tables, sets):
-        saved[name].append(f"plots/{name}-{len(saved[name]) + 1}.png")
-        figure.savefig(folder / saved[name][-1], dpi=100)
-    return saved
-
-
-def _save_sheets(folder: Path, sets: dict[str, MeasuredSet]) -> str:
-    (folder / "sheets").mkdir(exist_ok=True)
-    pictures = []
-    for au, sheet in draw_sheets(sets):
-        name = f"sheets/{quote(au, safe='')}.png"  # A target's name may hold a slash.
-        (folder / name).write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
-        pictures.append(f'<p><img src="{quote(name)}" alt="{escape(au)}">')
-    return "<h2>Contact sheets</h2>" + "\n".join(pictures)
+def _with_estimate(row: Row) -> Row:
+    cells = {key.replace("_", " "): cell for key, cell in row.items() if key not in _BOUNDS[1:]}
+    return cells | ({"value": Estimate(*map(row.__getitem__, _BOUNDS))} if "low" in row else {})

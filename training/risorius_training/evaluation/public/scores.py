@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from risorius.arrays import Ints
+from risorius.aus import AU_NAMES
 from risorius_training.corpora.public import ANGLES
 from risorius_training.evaluation.intervals import Estimate, auc, estimate, pearson, spearman
 from risorius_training.evaluation.public import definitions as defined
+from risorius_training.evaluation.public import labelled
 from risorius_training.evaluation.public.definitions import SMILE_AU, Contrast
-from risorius_training.evaluation.public.measuring import FLAGS, MeasuredSet
-
-Row = dict[str, Any]
+from risorius_training.evaluation.public.measuring import FLAGS, MeasuredSet, Row
 
 
 @dataclass
@@ -23,6 +23,12 @@ class Scores:
 
     tables: dict[str, list[Row]] = field(default_factory=lambda: {"headline": []})
 
+    def add(
+        self, name: str, value: Estimate, parts: str = "", openface: float | None = None
+    ) -> None:
+        row = {"score": name, **asdict(value), "openface": openface, "parts": parts}
+        self.tables["headline"].append(row)
+
     def add_mean(self, name: str, parts: list[Row], estimates: list[Estimate]) -> None:
         """A score that is the mean of `parts`, with a table of those parts."""
         *each, mean = estimates
@@ -30,16 +36,18 @@ class Scores:
         n_defined = sum(bool(np.isfinite(own.value)) for own in each)
         # A mean over fewer parts is another score, which OpenFace's figure does not describe.
         openface = defined.OPENFACE[name] if n_defined == len(parts) else None
-        self.tables["headline"].append(
-            {"score": name, **asdict(mean), "openface": openface}
-            | {"parts": f"{n_defined} of {len(parts)}"}
-        )
+        self.add(name, mean, f"{n_defined} of {len(parts)}", openface)
         if len(parts) > 1:
             self.tables[name] = rows
 
 
-def score(sets: dict[str, MeasuredSet]) -> dict[str, list[Row]]:
+def score(
+    sets: dict[str, MeasuredSet], judged: dict[str, labelled.Judged] | None = None
+) -> dict[str, list[Row]]:
+    """`judged` may hold "photo", "video" and "calibrated_video"."""
     scores = Scores()
+    for kind, faces in (judged or {}).items():
+        _add_labelled(scores, kind, faces)
     if genki := sets.get("genki"):
         _add_contrasts(scores, "smile", [defined.SMILE], genki.values)
     if ferplus := sets.get("ferplus"):
@@ -56,6 +64,19 @@ def score(sets: dict[str, MeasuredSet]) -> dict[str, list[Row]]:
         scores.tables["mirror"] = _mirror_differences(mirrored)
     scores.tables["coverage"] = [_coverage(name, own) for name, own in sets.items()]
     return scores.tables
+
+
+def _add_labelled(scores: Scores, kind: str, judged: labelled.Judged) -> None:
+    for name, value, parts in labelled.headline(kind, judged):
+        scores.add(name, value, parts)
+    scores.tables.setdefault("levels", []).append(labelled.by_level(kind, judged))
+    if kind in labelled.KINDS.values():
+        scores.add(f"{kind}_faces_found", Estimate(len(judged.labels) / judged.n_labelled))
+        scores.tables[f"{kind}_by_au"] = labelled.by_au(judged, AU_NAMES)
+    if kind == "photo":
+        scores.tables["photo_groups"] = groups = labelled.by_group(judged)
+        scores.add("group_lag", Estimate(labelled.group_lag(groups)))
+        scores.tables["photo_flags"] = labelled.flagged(judged)
 
 
 def _column(values: pd.DataFrame, au: str) -> Any:

@@ -1,4 +1,4 @@
-"""Contact sheets: for each AU, the faces that it rates highest, in the middle and lowest."""
+"""Contact sheets for each AU: the faces that it ranks high and low, and its worst errors."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from risorius.arrays import Image
 from risorius.aus import AU_NAMES
 from risorius_training.corpora.extraction import Footage, source_frames
+from risorius_training.evaluation.public.labelled import KINDS, Judged
 from risorius_training.evaluation.public.measuring import BOX, MeasuredSet
 
-_BANDS = ("highest", "middle", "lowest")
 _TILE_PX, _CAPTION_PX, _HEADING_PX, _GAP_PX = 128, 18, 26, 8
 _ROWS, _COLUMNS = 2, 3  # Of tiles, for one set in one band.
 _MARGIN = 1.15
@@ -28,41 +29,55 @@ class _Pick(NamedTuple):
     caption: str
 
 
+_Picks = dict[str, dict[str, dict[str, list[_Pick]]]]  # By AU, set and band.
 _Tiles = dict[tuple[Path, int], Image]
 
 
-def draw_sheets(sets: dict[str, MeasuredSet]) -> Iterator[tuple[str, Image]]:
-    """One sheet for each AU: a band for each rank, with the sets side by side."""
-    aus = next(iter(sets.values())).aus
-    picks = {(au, name): _pick(own, au) for au in aus for name, own in sets.items()}
-    tiles = _cut_tiles([pick for bands in picks.values() for band in bands for pick in band])
-    for au in aus:
-        bands = [
-            np.hstack([_block(f"{name}: {band}", picks[au, name][rank], tiles) for name in sets])
-            for rank, band in enumerate(_BANDS)
+def draw_sheets(sets: dict[str, MeasuredSet]) -> Iterator[Image]:
+    picks: _Picks = defaultdict(dict)
+    for name, own in sets.items():
+        for au in own.aus:
+            faces = own.faces[["file", "frame", *BOX, au]].join(own.files, on="file")
+            faces["caption"] = faces[au].map("{:.2f} ".format).astype(str) + faces["expression"]
+            middle = (faces[au] - faces[au].median()).abs()
+            orders = {"highest": -faces[au], "middle": middle, "lowest": faces[au]}
+            picks[au][name] = {band: _first(faces, order) for band, order in orders.items()}
+    return _draw(picks)
+
+
+def draw_errors(judged: dict[str, Judged]) -> Iterator[Image]:
+    picks: _Picks = defaultdict(dict)
+    for kind in filter(judged.__contains__, KINDS.values()):
+        labels, found = judged[kind].labels, judged[kind].found
+        for au in filter(found.__contains__, AU_NAMES):
+            captions = [*map("{:.1f}, labelled {:g}".format, found[au], labels[au])]
+            faces = found[["path", "frame", *BOX]].assign(person=labels["person"], caption=captions)
+            errors = (found[au] - labels[au]).dropna()
+            picks[au][kind] = {"too low": _first(faces, errors), "too high": _first(faces, -errors)}
+    return _draw(picks)
+
+
+def _draw(picks: _Picks) -> Iterator[Image]:
+    """One sheet for each AU, with the sets side by side."""
+    every = (band for sets in picks.values() for bands in sets.values() for band in bands.values())
+    tiles = _cut_tiles([pick for band in every for pick in band])
+    for au, sets in picks.items():
+        columns = [
+            np.vstack([_block(f"{name}: {band}", own, tiles) for band, own in bands.items()])
+            for name, bands in sets.items()
         ]
-        title = _label(f"{au} {AU_NAMES.get(au, '')}", bands[0].shape[1], _HEADING_PX + 8)
-        yield au, np.vstack([title, *bands])
+        sheet = np.hstack(columns)
+        yield np.vstack(
+            [_label(f"{au} {AU_NAMES.get(au, '')}", sheet.shape[1], _HEADING_PX + 8), sheet]
+        )
 
 
-def _pick(own: MeasuredSet, au: str) -> list[list[_Pick]]:
-    """At most one face of a person in each band, or a clip's neighbouring frames would fill it."""
-    faces = own.faces[["file", "frame", *BOX, au]].join(own.files, on="file")
-    distances = (-faces[au], (faces[au] - faces[au].median()).abs(), faces[au])
+def _first(faces: pd.DataFrame, order: pd.Series) -> list[_Pick]:
+    """At most one face of a person, or a clip's neighbouring frames would fill the band."""
+    rows = faces.loc[order.sort_values(kind="stable").index].drop_duplicates("person")
     return [
-        [
-            _Pick(
-                row["path"],
-                row["frame"],
-                tuple(row[side] for side in BOX),
-                f"{row[au]:.2f} {row['expression']}",
-            )
-            for row in faces.loc[distance.sort_values(kind="stable").index]
-            .drop_duplicates("person")
-            .head(_ROWS * _COLUMNS)
-            .to_dict("records")
-        ]
-        for distance in distances
+        _Pick(row["path"], row["frame"], tuple(row[side] for side in BOX), row["caption"])
+        for row in rows.head(_ROWS * _COLUMNS).to_dict("records")
     ]
 
 
