@@ -1,5 +1,6 @@
 """What the packaged model does on renders whose truth is known, and on two real faces."""
 
+import json
 from pathlib import Path
 
 import cv2
@@ -93,6 +94,9 @@ def test_gaze_follows_the_eyes(face_of, name, gaze):
         ("too_small", lambda image: cv2.resize(image, (70, 70), interpolation=cv2.INTER_AREA)),
         ("turned_away", lambda image: render("yaw_55")),
         ("too_dark", lambda image: image // 9),
+        ("too_bright", lambda image: cv2.convertScaleAbs(image, alpha=3)),
+        ("blurred", lambda image: cv2.blur(image, (1, 25))),
+        ("covered", lambda image: cv2.line(image, (92, 97), (164, 97), (15, 15, 15), 36)),
         ("out_of_frame", lambda image: image[:, 80:]),
         ("covered", lambda image: cv2.line(image, (110, 165), (256, 200), (150, 90, 40), 60)),
     ],
@@ -108,3 +112,7 @@ def test_face_far_from_every_reference_is_flagged(analyzer, smiling):
     descriptor = observation.faces[0].descriptor[:N_MEASURES]
     descriptor += 3 * (descriptor - analyzer.bundle.rest)
     assert "unfamiliar" in stream.measure(observation)["faces"][0]["flags"]
+
+
+def test_the_models_description_is_short_enough_to_send(analyzer):
+    assert len(json.dumps(analyzer.info())) < 10_000 < len(json.dumps(analyzer.bundle.card))

@@ -15,7 +15,7 @@ from risorius_models.bundle import Encoder
 COEFFICIENT = "coefficient/"
 LEAD = "_lead"  # After an AU's name: its left intensity less its right.
 GAZE = ("gaze_yaw", "gaze_pitch")
-COVERED = "covered"
+COVERED, BLURRED = "covered", "blurred"
 
 _ready: weakref.WeakKeyDictionary[Encoder, tuple[DenseLayers, VisionBranch | None]] = (
     weakref.WeakKeyDictionary()

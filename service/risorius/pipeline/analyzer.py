@@ -105,7 +105,7 @@ class Analyzer:
             "targets": list(self.targets),
             "names": {name: AU_NAMES.get(name, name) for name in self.targets},
             "outputs": list(self.outputs),
-            "card": self.bundle.card,
+            "card": _without_hashes(self.bundle.card),
         }
 
     def warm_up(self) -> None:
@@ -116,3 +116,11 @@ class Analyzer:
             stream.process(picture)
         with suppress(BadBaseline):  # Another bundle need not read the sample as resting.
             self.analyze(image, baseline=self.baseline(image))
+
+
+def _without_hashes(card: dict[str, Any]) -> dict[str, Any]:
+    """Those of the training files run to many thousands, and only training reads them."""
+    training = card.get("training")
+    if not isinstance(training, dict):
+        return card
+    return card | {"training": {key: value for key, value in training.items() if key != "files"}}

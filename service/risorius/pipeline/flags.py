@@ -10,10 +10,10 @@ from risorius.results import Flag
 MIN_EYE_SPAN_PX = 20
 MAX_YAW_DEG = 40
 MAX_PITCH_DEG = 30
-MIN_BRIGHTNESS = 20
+MIN_BRIGHTNESS, MAX_BRIGHTNESS = 20, 220
 MAX_SQUARED_DISTANCE = 9.0
 # Raised when the encoder's output of the same name passes the limit.
-LEARNED_FLAGS: tuple[Flag, ...] = ("too_bright", "blurred", "covered")
+LEARNED_FLAGS: tuple[Flag, ...] = ("blurred", "covered")
 LEARNED_LIMIT = 0.5
 
 
@@ -26,6 +26,8 @@ def picture_flags(image: Image, face: Face, description: Description) -> list[Fl
         flags.append("turned_away")
     if description.brightness < MIN_BRIGHTNESS:
         flags.append("too_dark")
+    if description.brightness > MAX_BRIGHTNESS:
+        flags.append("too_bright")
     if _leaves_frame(image, face):
         flags.append("out_of_frame")
     return flags

@@ -1,4 +1,4 @@
-"""`risorius-train default`, `check` and `render`: making the default model from renders."""
+"""`risorius-train default`, `check` and `render`: making and checking the default model."""
 
 import json
 from pathlib import Path
@@ -6,10 +6,14 @@ from typing import Annotated
 
 import typer
 
+from risorius.errors import BadOption
 from risorius_training.cli.corpus_options import Model, Output, Overwrite
+from risorius_training.cli.score import Labels
 
 Ict = Annotated[Path, typer.Option(exists=True, help="A checkout of ICT-FaceKit.")]
-Data = Annotated[Path, typer.Option(exists=True, help="Holds london/, pedfe/ and grid/.")]
+Data = Annotated[
+    Path, typer.Option(exists=True, help="Holds fairface/, london/, pedfe/ and grid/.")
+]
 Work = Annotated[Path, typer.Option(help="Keeps renders and descriptors, to resume and reuse.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
@@ -21,18 +25,28 @@ def default(
     data: Data,
     work: Work,
     output: Output,
-    people: Annotated[int, typer.Option(min=200, help="Made-up people, 7 pictures each.")] = 10_000,
-    steps: Annotated[int, typer.Option(min=100, help="Of the encoder's training.")] = 6000,
+    people: Annotated[int, typer.Option(min=2, help="Made-up people, 9 pictures each.")] = 3000,
+    effort: Annotated[float, typer.Option(min=0, help="Scales every network's steps.")] = 1.0,
+    labels: Labels = None,
+    imagenet: Annotated[
+        bool, typer.Option(help="Start the teacher from ImageNet's weights, a 45 MB download.")
+    ] = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Render a corpus, extract it, and fit the default AU model."""
+    """Rebuild the whole default bundle. It needs the `recipe` dependency group."""
+    from importlib.util import find_spec
+
+    if not find_spec("torch"):
+        raise BadOption("this needs PyTorch; in a checkout, run `pip install --group recipe`")
     from risorius_models.bundle import save_bundle
-    from risorius_training.default_model.recipe import Folders, make_default
+    from risorius_training.default_model.folders import Folders
+    from risorius_training.default_model.recipe import Commission, make_default
     from risorius_training.reports.folder import claim_results
 
+    order = Commission(n_people=people, effort=effort, seed=seed, pretrained=imagenet)
     with claim_results(output, overwrite=overwrite, with_bundle=True):
-        bundle = make_default(Folders(ict, data, work), n_people=people, steps=steps, seed=seed)
+        bundle = make_default(Folders(ict, data, work), labels, order)
         save_bundle(bundle, output)
         typer.echo(f"Bundle {bundle.id}: {output}")
 
@@ -42,22 +56,27 @@ def check(
     data: Data,
     work: Work,
     model: Model = None,
-    people: Annotated[int, typer.Option(min=100, help="In the scored corpus.")] = 600,
+    people: Annotated[int, typer.Option(min=2, help="In the scored corpus.")] = 400,
     probed: Annotated[int, typer.Option(min=2, help="People in each experiment.")] = 24,
 ) -> None:
-    """Score a model on renders of held-out people, and print the scores as JSON."""
+    """Try a model on renders and spoiled photos of held-out people; print the scores as JSON."""
     from risorius.pipeline.analyzer import Analyzer
     from risorius_training.default_model.checks import score_corpus
+    from risorius_training.default_model.folders import Folders
     from risorius_training.default_model.probes import probe
-    from risorius_training.default_model.recipe import Folders
     from risorius_training.default_model.renders import open_studio
-    from risorius_training.default_model.shards import load_described
+    from risorius_training.default_model.robustness import spoil_photos
+    from risorius_training.default_model.stills import london_photos
 
     analyzer, folders = Analyzer(model), Folders(ict, data, work)
     shards = folders.renders(held_out=True, n_people=people, seed=_HELD_OUT_SEED)
-    scores = {"model": analyzer.bundle.id} | score_corpus(analyzer, *load_described(shards))
+    scores = {"model": analyzer.bundle.id} | score_corpus(analyzer, shards)
     studio = open_studio(folders.studio(held_out=True))
     scores |= probe(analyzer, studio, n_people=probed, seed=_HELD_OUT_SEED)
+    photos = [
+        p for kind in ("neutral", "smiling") for p in london_photos(data, kind, held_out=True)
+    ]
+    scores["spoiled_photos"] = spoil_photos(analyzer, photos, seed=_HELD_OUT_SEED)
     typer.echo(json.dumps(scores, indent=2))
 
 
@@ -72,7 +91,7 @@ def render(
 ) -> None:
     """Render clips of held-out people, with a manifest of their true AU intensities."""
     from risorius_training.default_model.clips import render_sample, render_sequences
-    from risorius_training.default_model.recipe import Folders
+    from risorius_training.default_model.folders import Folders
 
     studio = Folders(ict, data, work).studio(held_out=not sample)
     if sample:

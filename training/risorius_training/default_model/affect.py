@@ -1,143 +1,140 @@
 """The default `expression` and `affect` networks: what they are shown, and for how long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from risorius.arrays import Floats, Ints
-from risorius.errors import BadOption
 from risorius.features import learned_ids
-from risorius.temporal.network import AFFECT, Direction
-from risorius_models.bundle import Bundle, Temporal
+from risorius.temporal.network import AFFECT, CLASS_PREFIX, EXPRESSIONS, Direction
+from risorius_models.bundle import Bundle
 from risorius_training.affect.fitting import Recipe, fit
 from risorius_training.affect.runs import with_networks
 from risorius_training.corpora.recordings import nearest
-from risorius_training.default_model import examples
-from risorius_training.default_model.derived import STATEMENT, TARGETS
-from risorius_training.default_model.examples import Clip, Stills
+from risorius_training.default_model.lessons import Album, Lessons
 
 STEP_S = 0.1
-_CAUSAL = Recipe(window=24, batch=24, updates=1400, learning_rate=3e-3)
-RECIPES: dict[Direction, Recipe] = {
-    "causal": _CAUSAL,
-    "bidirectional": replace(_CAUSAL, updates=910),
-}
+TARGETS = (*AFFECT, *(CLASS_PREFIX + name for name in EXPRESSIONS))
+RECIPE = Recipe(
+    window=24, batch=24, updates=1000, learning_rate=3e-3, gru_dropout=0.15, head_dropout=0.1
+)
+_DIRECTIONS: tuple[Direction, ...] = ("causal", "bidirectional")
+_STATEMENT = (
+    "Model-labelled valence, arousal and class of real faces, and a teacher network's for the "
+    "frames between them. In PEDFE, moved towards the clip's class as far as people recognised it."
+)
 
-_UNUSED = ("gaze", "covered", "coefficient/eyeLook")
-_SOURCE_SHARES = {"pedfe": 0.25, "calm": 0.15, "rendered": 0.6}
-_NEUTRAL_WEIGHT = 3.5  # Against 1 for each other class.
-_KIND_CHANCES = (0.82, 0.13)  # Of a picture and of a real clip; the rest are made-up sequences.
-_GAINS = (0.8, 1.3)
-_NOISE = 0.25  # At most, in units of the spread between people at rest.
+_KIND_CHANCES = (0.93, 0.045)  # Of a picture and of a real clip; the rest are made-up sequences.
+_BALANCE = 0.1  # A class is drawn in proportion to this power of its share.
+_HUMAN_SHARE = 0.75  # At most, of an expressive frame's class.
+_CLEAR_RATING = 4.0
+_FLICKER = 0.35  # From frame to frame, as a share of what another camera would change.
 _CHUNK = 2048
 
 
-def _balanced(classes: Ints, weights: Floats) -> Floats:
-    chances = weights / np.bincount(classes, weights)[classes]
-    chances[classes == 0] *= _NEUTRAL_WEIGHT
-    return np.asarray(chances / chances.sum())
+class _Clip(NamedTuple):
+    rows: Ints
+    times: Floats
 
 
 class Syllabus:
-    """Draws pictures, stretches of real clips, and sequences that glide from still to still.
+    """Draws pictures, stretches of real clips, and sequences that glide from picture to picture."""
 
-    Each movement is made a little larger or smaller, and moved part of the way to another
-    person's resting face: there are few people, and a class must not be told from whose face it is.
-    """
-
-    def __init__(self, clips: Sequence[Clip], stills: dict[str, Stills], used: list[int]) -> None:
-        self._clips, self._used = clips, np.array(used)
-        classes = np.array(
-            [clip.labels[:, len(AFFECT) + 1 :].sum(axis=0).argmax() + 1 for clip in clips]
-        )
-        self._clip_ends = np.cumsum(_balanced(classes, np.array([clip.weight for clip in clips])))
-        self._rests = np.concatenate([own.rests for own in stills.values()])
-        self._moves = np.concatenate([own.values for own in stills.values()]) - self._rests
-        self._labels = np.concatenate([own.labels for own in stills.values()])
-        self._chances = np.concatenate(
-            [
-                _SOURCE_SHARES[name]
-                * _balanced(own.labels[:, len(AFFECT) :].argmax(axis=1), own.weights)
-                for name, own in stills.items()
-            ]
-        )
-        self._others = np.unique(
-            np.concatenate([stills[n].rests for n in ("pedfe", "calm")]), axis=0
-        )
-        self._spread = self._others.std(axis=0)
-        self._stills: Iterator[tuple[Floats, Floats, Floats]] = iter(())
+    def __init__(self, corpus: Album, chances: Floats, values: Floats, labels: Floats) -> None:
+        """Each array has a row for each real picture."""
+        self._values, self._labels = values, labels
+        classes = labels[:, len(AFFECT) :]
+        shares = chances @ classes + 1e-9
+        self._chances = chances * (classes @ shares ** (_BALANCE - 1))
+        stills = corpus.stills[(corpus.stills["dataset"].isin(["pedfe", "grid"]))]
+        self._clips = [
+            _Clip(own.index.to_numpy(), own["time_s"].to_numpy())
+            for _, own in stills.groupby("path")
+        ]
+        self._clip_ends = np.cumsum([self._chances[clip.rows].mean() for clip in self._clips])
+        self._changes = (values - values[corpus.still_of])[len(corpus.stills) :]
+        self._pictures: Iterator[int] = iter(())
 
     def __call__(self, rng: Generator, steps: int) -> tuple[Floats, Floats]:
         picture, clip = _KIND_CHANCES
         choice = rng.random()
         if choice < picture:
-            rest, move, labels = self._still(rng)
-            return (rest + move)[None, self._used], labels[None]
+            row = self._picture(rng)
+            return self._values[row, None], self._labels[row, None]
         values, labels = (self._clip if choice < picture + clip else self._glide)(rng, steps)
-        noise = rng.uniform(0, _NOISE) * self._spread * rng.normal(size=values.shape)
-        return (values + noise)[:, self._used], labels
+        changes = self._changes[rng.integers(len(self._changes), size=len(values))]
+        return values + rng.uniform(0, _FLICKER) * changes, labels
 
-    def _varied(self, rng: Generator, rests: Floats) -> tuple[Floats, Floats]:
-        """Other resting faces, and a gain for each one's movement."""
-        others = self._others[rng.integers(len(self._others), size=len(rests))]
-        shifted = rests + rng.random((len(rests), 1)) * (others - rests)
-        noise = _NOISE * self._spread * rng.normal(size=rests.shape)
-        return shifted + noise, rng.uniform(*_GAINS, (len(rests), 1))
-
-    def _still(self, rng: Generator) -> tuple[Floats, Floats, Floats]:
-        if (still := next(self._stills, None)) is None:
-            rows = rng.choice(len(self._chances), _CHUNK, p=self._chances / self._chances.sum())
-            rests, gains = self._varied(rng, self._rests[rows])
-            self._stills = zip(rests, gains * self._moves[rows], self._labels[rows], strict=True)
-            still = next(self._stills)
-        return still
+    def _picture(self, rng: Generator) -> int:
+        if (row := next(self._pictures, None)) is None:
+            chances = self._chances / self._chances.sum()
+            self._pictures = iter(rng.choice(len(chances), _CHUNK, p=chances).tolist())
+            row = next(self._pictures)
+        return row
 
     def _clip(self, rng: Generator, steps: int) -> tuple[Floats, Floats]:
+        """Faster or slower, and as another camera would have seen it."""
         clip = self._clips[np.searchsorted(self._clip_ends, rng.random() * self._clip_ends[-1])]
         step_s = STEP_S * rng.uniform(0.7, 1.3)
         start = rng.uniform(0, max(clip.times[-1] - steps * step_s, step_s))
         clock = start + step_s * np.arange(steps)
-        frames = nearest(clip.times, clock[clock <= max(clip.times[-1], start)])
-        rest, gain = self._varied(rng, clip.rest[None])
-        return rest + gain * (clip.values[frames] - clip.rest), clip.labels[frames]
+        rows = clip.rows[nearest(clip.times, clock[clock <= max(clip.times[-1], start)])]
+        change = self._changes[rng.integers(len(self._changes))]
+        return self._values[rows] + rng.random() * change, self._labels[rows]
 
     def _glide(self, rng: Generator, steps: int) -> tuple[Floats, Floats]:
-        """One face holds an expression and may change to a second, at once or in up to 0.5 s."""
-        (rest, move, labels), (_, next_move, next_labels) = self._still(rng), self._still(rng)
-        change = (np.arange(steps) - rng.uniform(0, 1.3 * steps)) / rng.uniform(0.1, 5)
-        share = change.clip(0, 1)[:, None]
-        return rest + move + share * (next_move - move), labels + share * (next_labels - labels)
+        """A face holds an expression and may change to a second, at once or in up to 0.5 s."""
+        rows = [self._picture(rng), self._picture(rng)]
+        change = (np.arange(steps) - rng.uniform(0, 2 * steps)) / rng.uniform(0.1, 5)
+        shares = np.c_[1 - change.clip(0, 1), change.clip(0, 1)]
+        return shares @ self._values[rows], shares @ self._labels[rows]
 
 
-def add_default_networks(
+def with_human_classes(classes: Floats, clips: pd.DataFrame) -> Floats:
+    """Move what is not neutral in each frame towards the class of its row of `clips`, if any."""
+    rated = (
+        clips["recognised_percent"] / 100 * (clips["rated_intensity"] / _CLEAR_RATING).clip(0, 1)
+    )
+    shares = _HUMAN_SHARE * rated.fillna(0).to_numpy()[:, None]
+    human = (clips["expression"].to_numpy(object)[:, None] == np.array(EXPRESSIONS)) * (
+        1 - classes[:, :1]
+    )
+    human[:, 0] = classes[:, 0]
+    return np.asarray(classes + shares * (human - classes))
+
+
+def add_affect(
     bundle: Bundle,
-    data: Path,
-    work: Path,
-    *,
-    seed: int = 0,
-    cache: Path | None = None,
-    workers: int | None = None,
+    corpus: Album,
+    lessons: Lessons,
+    features: Floats,
+    clips: pd.DataFrame,
+    recipe: Recipe,
+    seed: int,
 ) -> Bundle:
-    """`data` holds the public sets, and `work` what the default model's recipe made of them."""
-    if (encoder := bundle.encoder) is None:
-        raise BadOption("this bundle has no learned features to train on")
-    clips = examples.read_clips(data, encoder, cache=cache, workers=workers)
-    stills = examples.read_real(work, encoder, clips)
-    stills["rendered"] = examples.read_rendered(work, encoder)
-    used = [i for i, name in enumerate(encoder.outputs) if not name.startswith(_UNUSED)]
-    networks: dict[str, Temporal] = {}
-    for direction, recipe in RECIPES.items():
-        mixture = Syllabus(clips, stills, used)
-        networks[direction] = fit(
-            mixture, TARGETS, direction=direction, step_s=STEP_S, recipe=recipe, seed=seed
+    """`features` are the encoder's outputs for the corpus; `clips` is PEDFE's index by path."""
+    outputs, real = corpus.outputs, corpus.real
+    targets = (lessons.targets * outputs.units)[real]
+    of_clip = clips.reindex(corpus.stills["path"].to_numpy()[corpus.still_of])
+    classes = with_human_classes(targets[:, outputs.classes], of_clip)
+    labels = np.hstack([targets[:, outputs.affect], classes])
+    used = np.r_[outputs.aus, outputs.affect, outputs.classes]
+    chances = (lessons.chances * lessons.weights[:, outputs.affect.start])[real]
+    networks = {
+        str(direction): fit(
+            Syllabus(corpus, chances, features[real][:, used], labels),
+            TARGETS,
+            direction=direction,
+            step_s=STEP_S,
+            recipe=recipe,
+            seed=seed,
         )
-    about = {
-        "trained_on": "PEDFE, London and GRID people who are not held out, and renders",
-        "targets": STATEMENT,
-        "seed": seed,
+        for direction in _DIRECTIONS
     }
-    features = [learned_ids(encoder)[i] for i in used]
-    return with_networks(replace(bundle, temporal={}), networks, features, about)
+    ids = np.array(learned_ids(bundle.encoder))[used].tolist()
+    about = {"trained_on": "The real faces that trained the encoder", "targets": _STATEMENT}
+    return with_networks(replace(bundle, temporal={}), networks, ids, about)

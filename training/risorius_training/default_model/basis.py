@@ -1,7 +1,7 @@
-"""Principal axes of descriptors. The network trains on these; they fold into its first layer."""
+"""The few hundred directions in which faces' measures differ, which dense networks learn from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -9,50 +9,44 @@ from sklearn.utils.extmath import randomized_svd
 from risorius.arrays import Floats
 from risorius.features import HIDDEN, HOG, N_MEASURES, POSE, SHAPE
 
-_AXES = [(SHAPE, 128), (HOG, 640), (HIDDEN, 512)]
-# The pose and the strength of calibration follow the blocks, only scaled.
-_CONTEXT = (
-    slice(POSE.start, N_MEASURES),
-    np.diag([1 / 15, 1 / 15, 1 / 15, 1]).astype(np.float32),
-)
-N_CONTEXT = 4
-_CHUNK_ROWS = 4096
+# The most axes that each block gets, and the noise on them in training. HOG comes last, since
+# only a teacher reads it.
+_BLOCKS = [(SHAPE, 128, 0.3), (HIDDEN, 448, 0.6), (HOG, 448, 0.7)]
+_DEGREES_PER_UNIT = 15
 
 
 @dataclass(frozen=True, eq=False)
 class Basis:
     mean: Floats
-    blocks: list[tuple[slice, Floats]]  # The columns that each block reads, and its axes.
+    blocks: list[tuple[slice, Floats]]  # The measures that each block reads, and its axes.
+    noise: Floats
 
     @property
-    def spans(self) -> list[slice]:
-        """Where each block lies in a projected point."""
-        ends = accumulate((axes.shape[1] for _, axes in self.blocks), initial=0)
-        return [slice(*pair) for pair in pairwise(ends)]
+    def n_without_hog(self) -> int:
+        return sum(axes.shape[1] for _, axes in self.blocks[:-1])
 
-    def project(self, descriptors: Floats) -> Floats:
-        chunks = []
-        for start in range(0, len(descriptors), _CHUNK_ROWS):
-            centred = descriptors[start : start + _CHUNK_ROWS].astype(np.float32) - self.mean
-            parts = [centred[:, columns] @ axes for columns, axes in (*self.blocks, _CONTEXT)]
-            chunks.append(np.hstack(parts))
-        return np.concatenate(chunks)
+    def project(self, chunks: Iterable[Floats]) -> Floats:
+        centred = (chunk[:, :N_MEASURES].astype(np.float32) - self.mean for chunk in chunks)
+        return np.vstack(
+            [np.hstack([c[:, at] @ axes for at, axes in self.blocks]) for c in centred]
+        )
 
     def fold(self, weights: Floats) -> Floats:
-        """Weights over the axes, as weights over the centred descriptor."""
-        spans = [*self.spans, slice(-N_CONTEXT, None)]
-        folded = np.zeros((N_MEASURES, weights.shape[1]), np.float32)
-        for (columns, axes), span in zip((*self.blocks, _CONTEXT), spans, strict=True):
-            folded[columns] = axes @ weights[span]
+        """Weights over the first axes, as weights over the centred measures."""
+        folded, start = np.zeros((N_MEASURES, weights.shape[1]), np.float32), 0
+        for columns, axes in self.blocks:
+            if start < len(weights):
+                folded[columns] = axes @ weights[start : start + axes.shape[1]]
+            start += axes.shape[1]
         return folded
 
 
-def fit_basis(descriptors: Floats, seed: int) -> Basis:
+def fit_basis(measures: Floats, seed: int) -> Basis:
     """Axes are only partly whitened, so that the faint ones, mostly noise, stay faint."""
-    sample = descriptors.astype(np.float32)
+    sample = measures.astype(np.float32)
     mean = sample.mean(axis=0)
-    blocks = []
-    for columns, most in _AXES:
+    blocks, noise = [(POSE, np.eye(3, dtype=np.float32) / _DEGREES_PER_UNIT)], [0.1] * 3
+    for columns, most, own_noise in _BLOCKS:
         centred = sample[:, columns] - mean[columns]
         spread = centred.std(axis=0)
         spread = spread + 0.2 * spread.mean()
@@ -62,4 +56,5 @@ def fit_basis(descriptors: Floats, seed: int) -> Basis:
         )
         gains = np.sqrt(len(sample)) / values * (values / values[size // 4]) ** 0.3
         blocks.append((columns, (axes.T * gains / spread[:, None]).astype(np.float32)))
-    return Basis(mean, blocks)
+        noise += [own_noise] * size
+    return Basis(mean, blocks, np.array(noise, np.float32))

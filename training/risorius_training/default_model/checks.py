@@ -1,18 +1,20 @@
 """Scores on renders of people who trained nothing, where every true value is known."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from risorius.arrays import Floats
 from risorius.features.learned import COEFFICIENT, COVERED, GAZE
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.baseline import Baseline
+from risorius.pipeline.calibration import MeanRest
 from risorius.pipeline.front_end import Observation, SeenFace
 from risorius.results import FaceResult
-from risorius_training.default_model.encoder import resting_rows
-from risorius_training.default_model.shards import Table
+from risorius_training.default_model.shards import each_descriptors, read_rows
 from risorius_training.evaluation.metrics import cc, icc
 from risorius_training.rendering.studio import POSE_LABELS
 
@@ -22,14 +24,19 @@ Scores = dict[str, Any]
 _CLEAR_EYE_SPAN_PX, _CLEAR_YAW_DEG = 40, 30
 
 
-def score_corpus(analyzer: Analyzer, descriptors: Floats, table: Table) -> Scores:
+def score_corpus(analyzer: Analyzer, shards: Sequence[Path]) -> Scores:
     """Calibrated scores use one resting picture from the same sitting as the baseline."""
+    descriptors = np.vstack([*each_descriptors(shards)])
+    table = {str(name): column.to_numpy() for name, column in read_rows(shards).items()}
     faces = [_measure(analyzer, descriptor) for descriptor in descriptors]
-    resting = resting_rows(table)
+    at_rest = np.flatnonzero(table["take"] == 0)
+    by_person = pd.Series(at_rest, table["person"][at_rest])
+    resting = by_person.reindex(table["person"], fill_value=-1).to_numpy()
+    baselines = {row: _baseline(analyzer, descriptors[row]) for row in at_rest.tolist()}
     moved = np.flatnonzero(table["take"] > 0)
     paired = moved[table["same_setting"][moved] & (resting[moved] >= 0)]
     calibrated = {
-        row: _measure(analyzer, descriptors[row], Baseline(descriptors[resting[row]], 1))
+        row: _measure(analyzer, descriptors[row], baselines[resting[row]])
         for row in paired.tolist()
     }
     clear = (table["eye_span_px"] >= _CLEAR_EYE_SPAN_PX) & (abs(table["yaw"]) <= _CLEAR_YAW_DEG)
@@ -56,13 +63,25 @@ def _measure(
     analyzer: Analyzer, descriptor: Floats, baseline: Baseline | None = None
 ) -> FaceResult:
     outputs = {"gaze", "coefficients"}.intersection(analyzer.outputs)
-    face = SeenFace(0, [0, 0, 0, 0], 1.0, np.empty(0), descriptor.astype(np.float32), [])
-    observation = Observation(0, 0.0, [face], frozenset({0}), (0, 0, 0))
-    return analyzer.stream(baseline=baseline, outputs=outputs).measure(observation)["faces"][0]
+    stream = analyzer.stream(outputs=outputs)
+    if baseline:
+        stream.set_baseline(baseline, 0)
+    observation = Observation(0, 0.0, [_seen(descriptor)], frozenset({0}), (0, 0, 0))
+    return stream.measure(observation)["faces"][0]
 
 
-def _further_outputs(faces: Sequence[Any], table: Table) -> Scores:
-    covered = np.array([COVERED in face["flags"] for face in faces])
+def _baseline(analyzer: Analyzer, descriptor: Floats) -> Baseline:
+    rest = MeanRest(analyzer.bundle)
+    rest.add(_seen(descriptor))
+    return rest.baseline()
+
+
+def _seen(descriptor: Floats) -> SeenFace:
+    return SeenFace(0, [0, 0, 0, 0], 1.0, np.empty(0), descriptor, [])
+
+
+def _further_outputs(faces: Sequence[Any], table: dict[str, Floats]) -> Scores:
+    covered = pd.Series([COVERED in face["flags"] for face in faces])
     angles = {name: [face["pose"][name] for face in faces] for name in POSE_LABELS}
     scores: Scores = {}
     if "gaze" in faces[0]:

@@ -52,7 +52,7 @@ class _Job:
 
 def render_sequences(studio: Path, folder: Path, *, n_people: int, seed: int) -> Path:
     """A clip for each of `n_people`; returns the manifest, which has a row for each frame."""
-    jobs = [_Job(studio, folder / f"{n:04d}.avi", (seed, n)) for n in range(n_people)]
+    jobs = [_Job(studio, folder / f"{seed}-{n:04d}.avi", (seed, n)) for n in range(n_people)]
     missing = [job for job in jobs if not job.video.with_suffix(".csv").exists()]
     run_all(_render_sequence, missing, description="Rendering sequences")
     tables = [job.video.with_suffix(".csv").read_text().splitlines() for job in jobs]

@@ -1,135 +1,127 @@
-"""The default encoder: one network, trained on renders and on model-labelled real frames."""
+"""Joining the two trained branches into a bundle's encoder, by the people who were set aside."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import block_diag
+from scipy.optimize import nnls
 
-from risorius.arrays import Floats, Ints
-from risorius.features.learned import COEFFICIENT, COVERED, GAZE, LEAD
-from risorius_models.bundle import Encoder
-from risorius_training.default_model.basis import N_CONTEXT, Basis, fit_basis
-from risorius_training.default_model.batches import Batches, Examples, Mixture, mean_rest
-from risorius_training.default_model.network import Layers, forward, train_network
-from risorius_training.default_model.shards import Table
-from risorius_training.default_model.teachers import (
-    GAIN_ROWS,
-    boldness,
-    calm_partners,
-    label_real,
-    teach,
-)
-from risorius_training.rendering.actions import AUS, SIDED
-from risorius_training.rendering.studio import LEFT, RIGHT
+from risorius.arrays import Floats
+from risorius.aus import MAX_INTENSITY
+from risorius.features.learned import without_hog
+from risorius.pipeline.flags import LEARNED_LIMIT
+from risorius_models.parts import Encoder, Vision
+from risorius_training.default_model.networks.branches import Layers
+from risorius_training.default_model.networks.fitting import intensities
+from risorius_training.default_model.networks.school import Readout, School
 
-_MIXTURE = Mixture(
-    real=0.3, calibrated=0.35, transplanted=0.2, block_dropout=0.15, noise=(0.4, 0.8, 0.8)
-)
-_WIDTHS = (160, 384, 256)
-_BASIS_ROWS = 9000, 3000  # Renders, real frames.
-_SIDE_TASK_IMPORTANCE = 0.15
+_PIXEL_SHARE = 0.6
+_MOST_LEAD_GAIN = 2.5
+_PRIOR_FACES = 40  # An AU's gain is half its own once so many faces show it.
+_FLAGGED_SHARE = 0.018  # At most, of clear photos, for each flag.
+_LOG_ODDS_PER_UNIT = 8.0
+_CALM = -0.1  # What calibration makes of an AU's output at rest.
+_RESTING = 1.5  # No AU of a face that could be given as a baseline is stronger.
+_RIDGE = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class Lessons:
-    """Everything that the encoder learns from. Targets are in units of `units`."""
+def join_branches(school: School) -> tuple[Encoder, Floats]:
+    """The encoder, and the gain that each AU's output was given."""
+    corpus, outputs = school.corpus, school.corpus.outputs
+    measures, pixels = school.measures_branch, school.pixel_branch
+    heads = measures.generalist, measures.specialist, pixels.generalist, pixels.specialist
+    opinions = np.array([head.set_aside for head in heads])
+    shares = _shares(school, opinions)
+    stills = np.flatnonzero(corpus.set_aside[: len(corpus.stills)])
+    joined, labels = (shares[:, None] * opinions).sum(axis=0)[: len(stills)], corpus.labels[stills]
 
-    basis: Basis
-    outputs: list[str]
-    units: Floats
-    renders: Examples
-    real: Examples
+    scales, offsets = outputs.units.copy(), np.zeros_like(outputs.units)
+    scales[outputs.aus] = _gains(intensities(joined[:, outputs.aus]), labels[:, outputs.aus])
+    clear = (labels[:, outputs.flags] == 0).all(axis=1)
+    limits = np.quantile(joined[clear, outputs.flags], 1 - _FLAGGED_SHARE, axis=0).clip(-1.5, 0)
+    scales[outputs.flags] = 1 / _LOG_ODDS_PER_UNIT
+    offsets[outputs.flags] = LEARNED_LIMIT - limits / _LOG_ODDS_PER_UNIT
+
+    weights, biases = _side_by_side(heads[:2], scales * shares[:2])
+    weights[0] = without_hog(school.basis.fold(weights[0]).T).T
+    weights = [*map(_halved, weights)]
+    # The mean is taken out after the rounding.
+    biases[0] = biases[0] - without_hog(school.basis.mean[None])[0] @ weights[0]
+    biases[-1] = biases[-1] + offsets
+    head_weights, head_biases = _side_by_side(heads[2:], scales * shares[2:])
+
+    calm, top = np.zeros((2, len(scales)), np.float32)
+    calm[outputs.aus], top[outputs.aus] = _CALM, MAX_INTENSITY
+    top[outputs.shapes] = ["eyeLook" not in name for name in outputs.names[outputs.shapes]]
+    unknown = np.zeros((len(school.basis.mean) + 1, len(scales)), np.float32)
+    head = tuple(map(_halved, head_weights)), tuple(head_biases)
+    layers = tuple(replace(one, kernel=_halved(one.kernel)) for one in pixels.convolutions)
+    vision = Vision(layers, *head, calm, top, unknown)
+    return Encoder(tuple(weights), tuple(biases), tuple(outputs.names), vision), scales[outputs.aus]
 
 
-def resting_rows(table: Table) -> Ints:
-    """For each render, the row of its person's resting take, or -1."""
-    rows = np.arange(len(table["take"]))
-    latest = np.maximum.accumulate(np.where(table["take"] == 0, rows, -1))
-    return np.where(table["person"][latest] == table["person"], latest, -1)
+def _shares(school: School, opinions: Floats) -> Floats:
+    """Each head's part in each output: by least squares for what only renders label."""
+    corpus, outputs = school.corpus, school.corpus.outputs
+    truth = school.lessons.targets[corpus.rendered][corpus.set_aside[corpus.rendered]]
+    shares = np.outer([1 - _PIXEL_SHARE, 0, _PIXEL_SHARE, 0], np.ones(len(outputs.names)))
+    for at in range(outputs.leads.start, outputs.gaze.stop):
+        own, wanted = opinions[:, -len(truth) :, at].T, truth[:, at]
+        if outputs.shapes.start <= at < outputs.shapes.stop:  # All below zero is as good as zero.
+            own = np.where((wanted[:, None] > 0) | (own > 0), own, 0)
+        # The generalists are the ones that know real faces, so they always keep a part.
+        fitted = nnls(own, wanted)[0] + 0.2 * shares[:, at]
+        shares[:, at] = fitted / fitted.sum()
+        if at < outputs.leads.stop:
+            shares[:, at] *= min(
+                wanted.std() / ((own @ shares[:, at]).std() + 1e-6), _MOST_LEAD_GAIN
+            )
+    return shares.astype(np.float32)
 
 
-def prepare_lessons(
-    renders: tuple[Floats, Table], real: tuple[Floats, Table], *, steps: int, seed: int
-) -> Lessons:
-    rng = np.random.default_rng(seed)
-    pairs = zip((renders[0], real[0]), _BASIS_ROWS, strict=True)
-    basis = fit_basis(np.vstack([d[rng.permutation(len(d))[:n]] for d, n in pairs]), seed)
-    columns = _targets(renders[1])
-    outputs = list(columns)
-    units = np.array([_unit(name) for name in outputs], np.float32)
-    targets = np.stack([*columns.values()], axis=1).astype(np.float32) / units
-    rendered = Examples(basis.project(renders[0]), targets, resting_rows(renders[1]))
+def _gains(found: Floats, labels: Floats) -> Floats:
+    """Least squares shrinks what it is unsure of. These give each AU the spread of its labels."""
+    spreads = (
+        np.nanvar(labels, axis=0),
+        np.nanvar(np.where(np.isnan(labels), np.nan, found), axis=0),
+    )
+    own = np.sqrt((spreads[0] + 1e-3) / (spreads[1] + 1e-3))
+    shown = (labels >= 1).sum(axis=0)
+    return np.asarray((shown * own + _PRIOR_FACES * np.median(own)) / (shown + _PRIOR_FACES))
 
-    points = basis.project(real[0])
-    labels = label_real(teach(basis, rendered, points, real[1], steps, seed), real[1])
-    known = np.full((len(points), len(outputs)), np.nan, np.float32)
-    known[:, : len(AUS)], known[:, -1] = labels, 0
-    return Lessons(
-        basis,
-        outputs,
-        units,
-        rendered,
-        Examples(points, known, calm_partners(labels, real[1], seed)),
+
+def _side_by_side(heads: Sequence[Readout], scales: Floats) -> Layers:
+    """One network that sums `heads`, which share their inputs, each times its scales."""
+    first, *inner, last = zip(*(head.layers[0] for head in heads), strict=True)
+    *biases, last_biases = zip(*(head.layers[1] for head in heads), strict=True)
+    summed = np.vstack([own * scale for own, scale in zip(last, scales, strict=True)])
+    return (
+        [np.hstack(first), *(block_diag(*layer) for layer in inner), summed],
+        [*map(np.concatenate, biases), (scales * last_biases).sum(axis=0)],
     )
 
 
-def _targets(table: Table) -> Table:
-    """The AUs first and `COVERED` last."""
-    leads = {name + LEAD: table[name + LEFT] - table[name + RIGHT] for name in SIDED}
-    rest = [*(name for name in table if name.startswith(COEFFICIENT)), *GAZE, COVERED]
-    return {name: table[name] for name in AUS} | leads | {name: table[name] for name in rest}
+def _halved(weights: Floats) -> Floats:
+    """Rounded to half precision, which halves what a frame must read."""
+    return weights.astype(np.float16).astype(np.float32)
 
 
-def _unit(output: str) -> float:
-    """Brings every output to about the range of an intensity."""
-    return 1.0 if output.startswith("AU") else 12.0 if output in GAZE else 0.2
+def resting_rows(school: School) -> Floats:
+    corpus = school.corpus
+    aus = school.lessons.targets[corpus.real, corpus.outputs.aus]
+    return np.flatnonzero(aus.max(axis=1) <= _RESTING)
 
 
-def relabel(lessons: Lessons, table: Table, *, steps: int, seed: int) -> Lessons:
-    """Average the teachers' labels with those of a first student that knows each person's rest."""
-    real, points = lessons.real, lessons.real.points.copy()
-    usual = mean_rest(lessons.renders)
-    for person in np.unique(table["person"]):
-        rows = table["person"] == person
-        offset = usual - real.points[real.resting_rows[rows]].mean(axis=0)
-        points[rows, :-N_CONTEXT] += offset[:-N_CONTEXT]
-    points[:, -1] = 1
-    student = _train(lessons, steps, seed)
-    gains = boldness(
-        forward(student, lessons.renders.points[:GAIN_ROWS])[:, : len(AUS)], lessons.renders
-    )
-    opinions = gains * forward(student, points)[:, : len(AUS)]
-    targets = real.targets.copy()
-    targets[:, : len(AUS)] = (targets[:, : len(AUS)] + label_real(opinions, table)) / 2
-    return replace(lessons, real=replace(real, targets=targets))
-
-
-def fit_encoder(lessons: Lessons, *, steps: int, seed: int) -> Encoder:
-    return _export(_train(lessons, steps, seed), lessons)
-
-
-def _train(lessons: Lessons, steps: int, seed: int) -> Layers:
-    return train_network(
-        Batches(lessons.basis, lessons.renders, lessons.real, _MIXTURE),
-        [lessons.renders.points.shape[1], *_WIDTHS, len(lessons.outputs)],
-        importance=_importance(lessons),
-        floored=np.array([n not in GAZE and not n.endswith(LEAD) for n in lessons.outputs]),
-        steps=steps,
-        seed=seed,
-    )
-
-
-def _importance(lessons: Lessons) -> Floats:
-    """Each output by its own variance, or rare movements would go unlearned; the AUs count most."""
-    shares = np.where(np.isin(lessons.outputs, [*AUS, *GAZE]), 1.0, _SIDE_TASK_IMPORTANCE)
-    return np.asarray(shares / (lessons.renders.targets.var(axis=0) + 0.05), np.float32)
-
-
-def _export(layers: Layers, lessons: Lessons) -> Encoder:
-    weights, biases = map(list, zip(*layers, strict=True))
-    weights[0] = lessons.basis.fold(weights[0])
-    weights[-1] = weights[-1] * lessons.units
-    biases[-1] = biases[-1] * lessons.units
-    # Half precision halves what a frame must read. The mean is taken out after the rounding.
-    rounded = tuple(w.astype(np.float16).astype(np.float32) for w in weights)
-    biases[0] = biases[0] - lessons.basis.mean[: len(rounded[0])] @ rounded[0]
-    return Encoder(rounded, tuple(biases), tuple(lessons.outputs))
+def fit_stand_in(school: School, features: Floats) -> Floats:
+    """A ridge regression from resting faces' measures to the encoder's `features` of them."""
+    rows = resting_rows(school)
+    points, values = school.points[rows], features[rows]
+    centre, mean = points.mean(axis=0), values.mean(axis=0)
+    points -= centre
+    spread = points.T @ points + _RIDGE * len(rows) * np.eye(len(centre))
+    slopes = np.linalg.solve(spread, points.T @ (values - mean)).astype(np.float32)
+    folded = _halved(school.basis.fold(slopes))
+    stand_in = np.vstack([folded, mean - centre @ slopes - school.basis.mean @ folded])
+    stand_in[:, school.corpus.outputs.shapes.stop :] = 0  # These are never calibrated.
+    return stand_in

@@ -33,7 +33,7 @@ class _Sitting:
 
     def aus(self, action: Action, yaw: float = 0, pitch: float = 0) -> Floats:
         faces = self._analyzer.analyze(self.picture(action, yaw, pitch))["faces"]
-        return np.array([faces[0]["aus"][name] if faces else np.nan for name in AUS])
+        return np.array([faces[0]["aus"].get(name, 0) if faces else np.nan for name in AUS])
 
     def lead(self, name: str, side: int) -> float:
         """How much stronger the moved side reads than the still one."""
@@ -51,7 +51,7 @@ class _Sitting:
         for frame in range(_NOISY_FRAMES):
             noisy = image + self._rng.normal(0, _NOISE_LEVELS, image.shape)
             faces = stream.process(noisy.clip(0, 255).astype(np.uint8), frame / 30)["faces"]
-            rows.append([faces[0]["aus"][name] if faces else np.nan for name in AUS])
+            rows.append([faces[0]["aus"].get(name, 0) if faces else np.nan for name in AUS])
         return np.asarray(np.std(rows[_SETTLING_FRAMES:], axis=0))
 
 

@@ -1,118 +1,101 @@
 """The whole recipe. Each stage keeps its results in the work folder, so a run can be resumed."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from risorius.arrays import Floats
-from risorius.errors import ClientError
-from risorius.features import FRONT_END, learned_ids
-from risorius_models.bundle import Bundle, Encoder, Regressor
-from risorius_training.default_model.encoder import fit_encoder, prepare_lessons, relabel
-from risorius_training.default_model.real import london_photos, prepare_real
-from risorius_training.default_model.renders import prepare_studio, render_corpus
-from risorius_training.default_model.shards import Table, load_described
-from risorius_training.estimators import fit_regressor
-from risorius_training.pool import run_all
-from risorius_training.rendering.actions import AUS, draw_drill
+from risorius.features import FRONT_END, N_MEASURES, encode
+from risorius_models.bundle import Bundle
+from risorius_training.corpora.public import read_pedfe
+from risorius_training.default_model import affect
+from risorius_training.default_model.encoder import fit_stand_in, join_branches, resting_rows
+from risorius_training.default_model.folders import Folders
+from risorius_training.default_model.lessons import Album, Shards
+from risorius_training.default_model.networks import school as schooling
+from risorius_training.default_model.networks.school import School
+from risorius_training.default_model.regressors import fit_regressors
+from risorius_training.default_model.renders import render_corpus
+from risorius_training.default_model.shards import each_descriptors, read_descriptors
+from risorius_training.default_model.stills import prepare_stills, training_files
+from risorius_training.default_model.views import prepare_views
+from risorius_training.rendering.actions import draw_drill
 
-# The encoder's outputs look too good on its own training rows, so IRKR gets other people.
-_REGRESSOR_SHARE = 0.12
-_REFERENCES = 1500
-_ALPHA = 20.0
-_WEIGHT_PER_LEVEL = 0.18
-_DRILL_SHARE, _DRILL_SEED = 0.2, 1000
+_DRILL_SHARE, _DRILL_SEED = 0.25, 1000
+_RESTING_SAMPLE = 2000
 
 _SOURCES = [
-    ("ICT Face Model Light", "USC Institute for Creative Technologies", "MIT"),
-    ("Face Research Lab London Set", "DeBruine and Jones", "CC BY 4.0"),
+    ("FairFace", "Kärkkäinen and Joo", "CC BY 4.0"),
     ("Padova Emotional Dataset of Facial Expressions", "Miolla, Cardaioli and Scarpazza", "CC0"),
+    ("Face Research Lab London Set", "DeBruine and Jones", "CC BY 4.0"),
     ("GRID corpus", "Cooke, Barker, Cunningham and Shao", "CC BY 4.0"),
+    ("ICT Face Model Light", "USC Institute for Creative Technologies", "MIT"),
 ]
 
 
-@dataclass(frozen=True)
-class Folders:
-    ict: Path
-    data: Path
-    work: Path
-
-    def studio(self, *, held_out: bool) -> Path:
-        photos = london_photos(self.data, "neutral", held_out=held_out)
-        if not photos:
-            raise ClientError(f"{self.data} holds no london/neutral_front/*.jpg")
-        return prepare_studio(self.ict, photos, self.work / f"studio-{_split(held_out)}.npz")
-
-    def renders(self, *, held_out: bool, n_people: int, seed: int) -> list[Path]:
-        studio, folder = self.studio(held_out=held_out), self.work / _split(held_out)
-        return render_corpus(studio, folder, n_people=n_people, seed=seed)
+@dataclass(frozen=True, kw_only=True)
+class Commission:
+    n_people: int  # To render.
+    effort: float  # Scales every network's number of steps.
+    seed: int
+    pretrained: bool = True
 
 
-def _split(held_out: bool) -> str:
-    return "held-out" if held_out else "train"
-
-
-def make_default(folders: Folders, *, n_people: int, steps: int, seed: int) -> Bundle:
-    real = load_described(prepare_real(folders.data, folders.work / "real"))
-    shards = folders.renders(held_out=False, n_people=n_people, seed=seed)
-    drills = render_corpus(
+def open_school(folders: Folders, labels: Path | None, order: Commission) -> School:
+    stills = prepare_stills(folders.data, labels, folders.work / "stills")
+    renders = folders.renders(held_out=False, n_people=order.n_people, seed=order.seed)
+    renders += render_corpus(
         folders.studio(held_out=False),
         folders.work / "drills",
-        n_people=round(_DRILL_SHARE * n_people),
-        seed=_DRILL_SEED + seed,
+        n_people=round(_DRILL_SHARE * order.n_people),
+        seed=_DRILL_SEED + order.seed,
         draw=draw_drill,
     )
-    kept = max(round(_REGRESSOR_SHARE * len(shards)), 1)
-    renders, other_renders = load_described(shards[kept:] + drills), load_described(shards[:kept])
+    corpus = Album(Shards(stills, prepare_views(stills, folders.work / "views"), renders), labels)
+    plan = schooling.PLAN.scaled(order.effort)
+    taught = repr((order, plan, len(corpus.people))).encode() + corpus.labels.tobytes()
+    folder = folders.work / f"networks-{hashlib.sha256(taught).hexdigest()[:10]}"
+    return School(corpus, plan, folder, order.seed, pretrained=order.pretrained)
 
-    lessons = prepare_lessons(renders, real, steps=steps // 2, seed=seed)
-    lessons = relabel(lessons, real[1], steps=steps // 2, seed=seed)
-    encoder = fit_encoder(lessons, steps=steps, seed=seed)
-    rest = renders[0][renders[1]["take"] == 0].mean(axis=0, dtype=np.float64)
-    card = {
+
+def make_default(folders: Folders, labels: Path | None, order: Commission) -> Bundle:
+    school = open_school(folders, labels, order)
+    corpus, shards = school.corpus, school.corpus.shards.all
+    encoder, gains = join_branches(school)
+    features = np.vstack([encode(encoder, descriptors) for descriptors in each_descriptors(shards)])
+    assert encoder.vision is not None
+    vision = replace(encoder.vision, stand_in=fit_stand_in(school, features))
+    encoder = replace(encoder, vision=vision)
+    resting = resting_rows(school)
+    resting = resting[:: max(len(resting) // _RESTING_SAMPLE, 1)]
+    bundle = Bundle(
+        fit_regressors(corpus, school.lessons, encoder, features, gains, order.seed),
+        read_descriptors(shards, resting)[:, :N_MEASURES].mean(axis=0, dtype=np.float64),
+        FRONT_END,
+        encoder,
+        card=_card(folders.data, corpus, order),
+    )
+    clips = read_pedfe(folders.data / "pedfe")
+    clips.index = [path.relative_to(folders.data / "pedfe").as_posix() for path in clips["path"]]
+    recipe = replace(affect.RECIPE, updates=max(round(order.effort * affect.RECIPE.updates), 1))
+    return affect.add_affect(bundle, corpus, school.lessons, features, clips, recipe, order.seed)
+
+
+def _card(data: Path, corpus: Album, order: Commission) -> dict[str, Any]:
+    files = training_files(data)
+    paths = [path for own in files.values() for path, _ in own]
+    return {
         "name": "default",
-        "labels": "Rendered movements, and model-labelled real frames. No human FACS codes.",
+        "labels": "Model-labelled real faces, and rendered movements. No human FACS codes.",
         "training": {
-            "renders": len(renders[0]) + len(other_renders[0]),
-            "real_pictures": len(real[0]),
-            "real_people": len(np.unique(real[1]["person"])),
-            "steps": steps,
-            "seed": seed,
+            "labelled_faces": int(corpus.labelled.sum()),
+            "real_faces": len(corpus.stills),
+            "renders": len(corpus.renders),
+            "effort": order.effort,
+            "seed": order.seed,
+            "files": sorted(hashlib.sha256(p.read_bytes()).hexdigest()[:10] for p in paths),
         },
         "sources": [dict(zip(("name", "by", "licence"), row, strict=True)) for row in _SOURCES],
     }
-    return Bundle(
-        fit_regressors(encoder, *other_renders, seed), rest, FRONT_END, encoder, card=card
-    )
-
-
-def fit_regressors(
-    encoder: Encoder, descriptors: Floats, table: Table, seed: int
-) -> dict[str, Regressor]:
-    """IRKR starts from each AU's learned feature, and adds others that explain its errors.
-
-    Triplets and HOG are not offered: chosen on renders, they do harm on real faces.
-    """
-    learned = dict(zip(encoder.outputs, learned_ids(encoder), strict=True))
-
-    def fit(name: str) -> Regressor:
-        regressor = fit_regressor(
-            descriptors,
-            table[name],
-            table["person"],
-            candidates=[learned[other] for other in AUS],
-            encoder=encoder,
-            start=[learned[name]],
-            n_samples=_REFERENCES,
-            seed=seed,
-            n_components=2,
-            max_features=11,
-            alpha=_ALPHA,
-        )
-        # In life faces rest far more than in the renders. Faint references count for little, so
-        # that resting faces read as quiet, and strong ones for nearly as much as rest.
-        shares = np.where(regressor.labels > 0, regressor.labels * _WEIGHT_PER_LEVEL, 1)
-        return replace(regressor, weights=regressor.weights * np.maximum(shares, 0.02))
-
-    return dict(zip(AUS, run_all(fit, AUS, description="Fitting IRKR", threads=True), strict=True))

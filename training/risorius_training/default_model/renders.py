@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from risorius_training.default_model.shards import save_arrays, save_shard
+from risorius_training.default_model.shards import Shard, save_arrays
 from risorius_training.pool import run_all
 from risorius_training.rendering.actions import Action, draw_action
 from risorius_training.rendering.head import Head, load_head
@@ -17,8 +17,8 @@ from risorius_training.rendering.studio import Studio, draw_setting
 
 Draw = Callable[[np.random.Generator], Action]
 
-PEOPLE_PER_SHARD = 100
-SHOTS_PER_PERSON = 7  # The first is at rest.
+PEOPLE_PER_SHARD = 50
+SHOTS_PER_PERSON = 9  # The first is at rest.
 
 
 def prepare_studio(ict: Path, photos: Sequence[Path], path: Path) -> Path:
@@ -47,7 +47,7 @@ class _Job:
     studio: Path
     path: Path
     seed: int
-    number: int
+    people: range
     draw: Draw
 
 
@@ -55,18 +55,20 @@ def render_corpus(
     studio: Path, folder: Path, *, n_people: int, seed: int, draw: Draw = draw_action
 ) -> list[Path]:
     """Render what is not in `folder` yet, and return the shards."""
-    numbers = range(-(-n_people // PEOPLE_PER_SHARD))
+    people = range(n_people)
+    parts = [people[start:][:PEOPLE_PER_SHARD] for start in people[::PEOPLE_PER_SHARD]]
     jobs = [
-        _Job(studio, folder / f"{seed}-{number:04d}.npz", seed, number, draw) for number in numbers
+        _Job(studio, folder / f"{seed}-{part.start}-{part.stop}.npz", seed, part, draw)
+        for part in parts
     ]
     run_all(_render_shard, [job for job in jobs if not job.path.exists()], description="Rendering")
-    return [job.path for job in jobs]
+    return sorted(job.path for job in jobs)
 
 
 def _render_shard(job: _Job) -> None:
-    studio, rng = open_studio(job.studio), np.random.default_rng([job.seed, job.number])
-    jpegs, rows = [], []
-    for number in range(job.number * PEOPLE_PER_SHARD, (job.number + 1) * PEOPLE_PER_SHARD):
+    studio, rng = open_studio(job.studio), np.random.default_rng([job.seed, job.people.start])
+    shard = Shard()
+    for number in job.people:
         person, usual = studio.person(rng), draw_setting(rng)
         for take in range(SHOTS_PER_PERSON):
             action = job.draw(rng) if take else Action()
@@ -75,12 +77,11 @@ def _render_shard(job: _Job) -> None:
             setting = draw_setting(rng) if take and rng.random() < 0.3 else usual
             covered = take > 0 and rng.random() < 0.04
             shot = studio.shoot(rng, person, action, view, setting, covered=covered)
-            jpegs.append(shot.jpeg)
             about: dict[str, object] = {
                 "person": number,
                 "take": take,
                 "same_setting": setting is usual,
             }
             about["eye_span_px"] = 6.3 * view.px_per_cm * setting.camera.scale
-            rows.append(shot.labels | about | {"kind": action.kind, "strength": action.strength})
-    save_shard(job.path, jpegs, rows)
+            shard.look_at(shot.jpeg, shot.labels | about, tracked=rng.random() < 0.5)
+    shard.save(job.path)
