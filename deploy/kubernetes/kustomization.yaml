@@ -7,7 +7,7 @@ labels:
 images:
   - name: risorius
     newName: registry.example/risorius # Where you pushed the image.
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: risorius
     literals:
