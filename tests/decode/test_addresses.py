@@ -1,6 +1,6 @@
 import pytest
 
-from risorius.decode.addresses import Address, is_address
+from risorius.decode.addresses import CameraAddress, is_address
 from risorius.errors import BadOption
 
 
@@ -18,9 +18,9 @@ from risorius.errors import BadOption
     ],
 )
 def test_the_name_holds_no_secret_and_the_url_all_of_it(text, name, url):
-    address = Address.parse(text)
+    address = CameraAddress.parse(text)
     assert (address.name, address.url) == (name, url)
-    assert repr(address) == f"Address(name={name!r})"
+    assert repr(address) == f"CameraAddress(name={name!r})"
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_the_name_holds_no_secret_and_the_url_all_of_it(text, name, url):
 )
 def test_a_mistyped_address_is_not_repeated(text):
     with pytest.raises(BadOption, match="a camera's address") as raised:
-        Address.parse(text)
+        CameraAddress.parse(text)
     assert "secret" not in str(raised.value)
 
 

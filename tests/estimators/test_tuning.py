@@ -5,13 +5,13 @@ from scipy.optimize import check_grad
 from risorius.pipeline.regression import kernel_regression
 from risorius_models.bundle import Regressor
 from risorius_training.estimators.targets import project
-from risorius_training.estimators.tuning import Inputs, concordance, tune
+from risorius_training.estimators.tuning import TuningInputs, concordance, tune
 from risorius_training.evaluation.metrics import ccc
 
 LEVELS = np.linspace(0, 5, 51)
 # It reads feature 0 as it is.
 OLD = Regressor([0], [0], [1], [[2]], 2 * LEVELS[:, None], LEVELS, np.ones(51))
-INPUTS = Inputs(np.arange(10), np.ones(10))
+INPUTS = TuningInputs(np.arange(10), np.ones(10))
 
 
 def faces(seed, n=200):

@@ -21,7 +21,7 @@ _PLAIN_PATH = re.compile(r"(?:/[\w.~-]*(?=[/?]|$))*")
 
 
 @dataclass(frozen=True)
-class Address:
+class CameraAddress:
     name: str  # Without the login, the query, and any part of the path that holds settings.
     url: str = field(repr=False)
 

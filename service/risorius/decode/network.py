@@ -14,7 +14,7 @@ import av
 from av.container import InputContainer
 from av.video.frame import VideoFrame
 
-from risorius.decode.addresses import Address
+from risorius.decode.addresses import CameraAddress
 from risorius.decode.containers import family
 from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
@@ -48,7 +48,7 @@ class _Received(NamedTuple):
 
 
 def read_network_camera(
-    address: str | Address,
+    address: str | CameraAddress,
     *,
     fps: float | None = None,
     start_s: float = 0.0,
@@ -61,7 +61,7 @@ def read_network_camera(
     connection fails, `BadVideo` is raised; a later one is made again until `end_s` or `stop`.
     An address that serves a recording is read once, in full.
     """
-    address = Address.parse(address) if isinstance(address, str) else address
+    address = CameraAddress.parse(address) if isinstance(address, str) else address
     selection, container = Selection(fps, start_s, end_s), _connect(address)
     if (container.duration or (container.size or 0) > 0) and not _is_snapshot(container):
         with container:
@@ -83,7 +83,7 @@ def read_network_camera(
         receiver.close()
 
 
-def _connect(address: Address) -> InputContainer:
+def _connect(address: CameraAddress) -> InputContainer:
     options = QUICK_START | _ONLY_THE_NETWORK | _OPTIONS[address.url.partition(":")[0]]
     try:
         return av.open(
@@ -114,7 +114,7 @@ def _is_snapshot(container: InputContainer) -> bool:
 class _Receiver:
     """A thread that decodes frames as they come, so that none grow old in the network's buffers."""
 
-    def __init__(self, address: Address, container: InputContainer) -> None:
+    def __init__(self, address: CameraAddress, container: InputContainer) -> None:
         self._address = address
         self._waiting: deque[_Received] = deque(maxlen=_MAX_WAITING)
         self._news, self._closed = threading.Condition(), threading.Event()

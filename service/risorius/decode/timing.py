@@ -19,7 +19,7 @@ class Frame(NamedTuple):
     image: Image
 
 
-class Timeline:
+class FrameClock:
     """Turns a stream's own times into seconds from its first frame, which always increase."""
 
     def __init__(self, fps: float, origin_s: float | None = None) -> None:

@@ -16,7 +16,7 @@ from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
 from risorius.decode.seeking import Shortcut, find_shortcut
 from risorius.decode.streams import QUICK_START, Decoder, nominal_fps, own_time_s, video_stream
-from risorius.decode.timing import USUAL_FPS, Frame, Selection, Timeline
+from risorius.decode.timing import USUAL_FPS, Frame, FrameClock, Selection
 from risorius.errors import BadVideo
 
 __all__ = ["USUAL_FPS", "Selection", "VideoInfo", "probe_video", "read_pipe", "read_video"]
@@ -105,9 +105,9 @@ def every_frame(
         raise BadVideo(f"the video is cut off or damaged; reading ended at {timestamp:.2f} s")
 
 
-def _timeline(stream: VideoStream, shortcut: Shortcut | None) -> Timeline:
+def _timeline(stream: VideoStream, shortcut: Shortcut | None) -> FrameClock:
     origin_s = float(stream.time_base * shortcut.shown[0]) if shortcut else None
-    return Timeline(nominal_fps(stream), origin_s)
+    return FrameClock(nominal_fps(stream), origin_s)
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class FaceFinder:
     def search(
         self,
         image: Image,
-        chosen: Iterable[views.View],
+        chosen: Iterable[views.DetectorView],
         known: Sequence[Face] = (),
         is_hasty: Callable[[], bool] = lambda: False,
     ) -> Iterator[Face]:
@@ -82,7 +82,7 @@ class FaceFinder:
         return self._right_way_up(image, self.follow(image, face), face.square)
 
     def _confirm(
-        self, image: Image, detection: Detection, view: views.View, *, hasty: bool
+        self, image: Image, detection: Detection, view: views.DetectorView, *, hasty: bool
     ) -> Face | None:
         face = self._landmarks(image, detection.square, 0)
         well_framed = view == views.near(size_of(image))

@@ -50,7 +50,9 @@ class Search:
     def is_done(self) -> bool:
         return len(self.found) >= self._wanted
 
-    def look(self, chosen: list[views.View], *, closely: bool = False, hasty: bool = False) -> None:
+    def look(
+        self, chosen: list[views.DetectorView], *, closely: bool = False, hasty: bool = False
+    ) -> None:
         """Views of the frame or, `closely`, of its source. Once done, only clear faces count."""
         if not chosen:
             return
@@ -66,7 +68,7 @@ class Search:
         return any(math.cos(face.square.angle) > 0.7 for face in self.faces)
 
 
-class Schedule:
+class SearchSchedule:
     """Spreads the dear views over frames. A sweep, at the start and after a cut, takes them all.
 
     It does so at once or, if `live`, a few in each frame.
@@ -74,7 +76,7 @@ class Schedule:
 
     def __init__(self, *, live: bool) -> None:
         self._live = live
-        self._backlog: list[views.View] = []
+        self._backlog: list[views.DetectorView] = []
         self._searched_at = self._swept_at = -math.inf
         self._frames_unsearched = 0
         self._sweep_is_due = True
@@ -153,7 +155,7 @@ class Schedule:
         self._turn += 1
         search.look(self._share(tiles, len(tiles)) + self._share(rolled, len(tiles)), closely=True)
 
-    def _share(self, choices: list[views.View], n_tiles: int) -> list[views.View]:
+    def _share(self, choices: list[views.DetectorView], n_tiles: int) -> list[views.DetectorView]:
         count = min(max(math.ceil(n_tiles / _STEPS_A_ROUND), 1), len(choices))
         return [choices[(self._turn * count + i) % len(choices)] for i in range(count)]
 
@@ -162,7 +164,7 @@ def _rival_side(faces: list[Face]) -> float:
     return _RIVAL_SIZE * max(face.box.side for face in faces)
 
 
-def _rival_tiles(search: Search) -> list[views.View]:
+def _rival_tiles(search: Search) -> list[views.DetectorView]:
     """Someone who is alone and near the camera is not worth the cost."""
     canvas, faces = search.canvas, search.faces
     if len(faces) == 1 and views.is_near(canvas.size, faces[0].box.side):

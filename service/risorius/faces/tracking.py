@@ -7,7 +7,7 @@ from risorius.faces.face import Face
 from risorius.faces.finder import FaceFinder, is_duplicate
 from risorius.faces.lookout import Lookout
 from risorius.faces.scene import Scene
-from risorius.faces.search import Canvas, Schedule, Search
+from risorius.faces.search import Canvas, Search, SearchSchedule
 from risorius.faces.seating import Seating
 from risorius.faces.shrinking import choose_shrink, rescaled
 from risorius.faces.track import RECENT_S, STEADY, Sighting, Track, Traits
@@ -42,7 +42,7 @@ class Tracker:
         self._max_faces = max_faces
         self._traits = traits
         self._seating = Seating(max_faces, first_id)
-        self._schedule = Schedule(live=live)
+        self._schedule = SearchSchedule(live=live)
         self._lookout = Lookout()
         self._in_view: list[Track] = []
         self._lost: list[Track] = []

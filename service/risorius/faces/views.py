@@ -22,7 +22,7 @@ _CLOSE_UP_ZOOM = 2.0
 _TURNS = (math.pi, math.pi / 2, -math.pi / 2)
 
 
-class View(NamedTuple):
+class DetectorView(NamedTuple):
     """A `plain` view is the whole picture, upright, where a detection is most often right."""
 
     square: Square
@@ -35,52 +35,52 @@ def min_eye_span_px(size: Size) -> int:
     return round(_MIN_EYE_SPAN_PX * _finest_tile(size) / _FINEST_TILE_PX)
 
 
-def near(size: Size) -> View:
-    return View(_whole(size), short_range=True, plain=True)
+def near(size: Size) -> DetectorView:
+    return DetectorView(_whole(size), short_range=True, plain=True)
 
 
-def far(size: Size) -> View:
-    return View(_whole(size), plain=True)
+def far(size: Size) -> DetectorView:
+    return DetectorView(_whole(size), plain=True)
 
 
-def close_up(size: Size) -> View:
-    return View(_whole(size, zoom_out=_CLOSE_UP_ZOOM), short_range=True, plain=True)
+def close_up(size: Size) -> DetectorView:
+    return DetectorView(_whole(size, zoom_out=_CLOSE_UP_ZOOM), short_range=True, plain=True)
 
 
-def turned(size: Size) -> list[View]:
+def turned(size: Size) -> list[DetectorView]:
     """The short-range detector copes with a quarter turn, the other with about 35 degrees."""
-    sixths = (View(_whole(size, angle=step * math.pi / 3)) for step in (3, 1, -1, 2, -2))
-    return [View(_whole(size, angle=math.pi), short_range=True), *sixths]
+    sixths = (DetectorView(_whole(size, angle=step * math.pi / 3)) for step in (3, 1, -1, 2, -2))
+    return [DetectorView(_whole(size, angle=math.pi), short_range=True), *sixths]
 
 
-def tiles(size: Size, min_side_px: float = 0.0) -> list[View]:
+def tiles(size: Size, min_side_px: float = 0.0) -> list[DetectorView]:
     """For the faces too small for `far`, down to `min_side_px`. The largest tiles come first."""
     sides, side = [], _finest_tile(size)
     while side * _WORTH_A_TILE < max(size):
         if min_side_px < _FULL_REACH * min(side * _TILE_STEP, max(size)):
             sides.append(side)
         side *= _TILE_STEP
-    return [View(square) for side in reversed(sides) for square in _cover(size, side)]
+    return [DetectorView(square) for side in reversed(sides) for square in _cover(size, side)]
 
 
-def turned_tiles(size: Size) -> list[View]:
+def turned_tiles(size: Size) -> list[DetectorView]:
     upright = tiles(size)
-    return [View(view.square._replace(angle=angle)) for angle in _TURNS for view in upright]
+    return [DetectorView(view.square._replace(angle=angle)) for angle in _TURNS for view in upright]
 
 
 def is_near(size: Size, side_px: float) -> bool:
     return side_px >= _SHORT_REACH * max(size)
 
 
-def down_to(size: Size, min_side_px: float) -> list[View]:
+def down_to(size: Size, min_side_px: float) -> list[DetectorView]:
     """The whole views that find upright faces of this size; `tiles` may be needed too."""
     return [near(size)] if is_near(size, min_side_px) else [near(size), far(size)]
 
 
-def around(crop: Square, size: Size) -> list[View]:
+def around(crop: Square, size: Size) -> list[DetectorView]:
     """Where a face was last cropped, if it is too small or too rolled for the plain views."""
     is_plain = crop.side > 1.5 * _FULL_REACH * max(size) and math.cos(crop.angle) > 0.5
-    return [] if is_plain else [View(crop._replace(side=4 * crop.side))]
+    return [] if is_plain else [DetectorView(crop._replace(side=4 * crop.side))]
 
 
 def _whole(size: Size, zoom_out: float = 1.0, angle: float = 0.0) -> Square:

@@ -18,7 +18,7 @@ from typing import Final, Literal, NamedTuple, TypeVar
 from risorius import SAMPLE_CLIP, decode
 from risorius.arrays import Image
 from risorius.decode import PICTURE_SUFFIXES, VIDEO_SUFFIXES
-from risorius.decode.addresses import Address, is_address
+from risorius.decode.addresses import CameraAddress, is_address
 from risorius.decode.timing import USUAL_FPS, Frame, Selection
 from risorius.errors import BadOption, BadVideo
 
@@ -55,7 +55,7 @@ class Source:
     path: Path = field(default_factory=Path)  # Absolute.
     pictures: tuple[str, ...] = ()  # The names within `path`, if it is a folder.
     depth: int = 1  # How many parts of `path` lie below the folder that the user named.
-    camera: int | Address | Literal["-"] = 0
+    camera: int | CameraAddress | Literal["-"] = 0
 
     @property
     def files(self) -> list[Path]:
@@ -155,7 +155,7 @@ def _sources_of(
 def _word(text: str, *, is_typed: bool) -> Source | None:
     """What `text` stands for, if no file has that name."""
     if is_address(text):
-        address = Address.parse(text)
+        address = CameraAddress.parse(text)
         return Source("camera", address.name, camera=address)
     if text == "sample":
         return Source("video", text, SAMPLE_CLIP)
@@ -254,7 +254,7 @@ class _StandardInput(io.FileIO):
 
 
 def _live_frames(source: Source, span: Span, stop: threading.Event) -> Iterator[Frame]:
-    if isinstance(source.camera, Address):
+    if isinstance(source.camera, CameraAddress):
         yield from decode.read_network_camera(source.camera, **asdict(span), stop=stop)
     elif isinstance(source.camera, int):
         yield from decode.read_camera(source.camera, **asdict(span))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from risorius.results import Event, FaceResult
 
 
-class Limits(NamedTuple):
+class EventLimits(NamedTuple):
     active: float  # An episode begins and ends here.
     least_peak: float
     least_s: float
@@ -23,9 +23,9 @@ LONGEST_BLINK_S = 0.5
 LONGEST_BLINK_STEP_S = 0.25  # Between frames further apart, the lids were not watched.
 BRIDGED_S = 0.5  # A face that is lost or flagged for less than this keeps its episodes.
 
-LIMITS = Limits(PRESENT, 1.5, 0.1)
+LIMITS = EventLimits(PRESENT, 1.5, 0.1)
 # Lowered eyes hold the lids part shut, and what is over sooner is a blink or nothing.
-CLOSURE_LIMITS = Limits(2.0, 2.5, LONGEST_BLINK_S + 0.001)
+CLOSURE_LIMITS = EventLimits(2.0, 2.5, LONGEST_BLINK_S + 0.001)
 
 
 class EventDetector:
@@ -56,7 +56,7 @@ class EventDetector:
         return [event for presence in faces.values() for event in presence.leave()]
 
 
-def limits_of(au: str) -> Limits:
+def limits_of(au: str) -> EventLimits:
     return CLOSURE_LIMITS if au == BLINK else LIMITS
 
 

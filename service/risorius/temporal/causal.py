@@ -65,7 +65,7 @@ class CausalRun:
         self._session.run_with_iobinding(self._binding)
 
 
-class Track:
+class TemporalTrack:
     """One face's state."""
 
     def __init__(self, parts: Sequence[tuple[Network, Floats]], outputs: Collection[str]) -> None:
@@ -95,7 +95,9 @@ class TemporalModel:
         networks = networks_of(bundle, "causal")
         return cls(networks) if networks else None
 
-    def track(self, outputs: Collection[str] | None = None) -> Track:
+    def track(self, outputs: Collection[str] | None = None) -> TemporalTrack:
         """A fresh track that gives those of `outputs` that this model has; by default all."""
         wanted = set(self.outputs if outputs is None else outputs)
-        return Track([part for part in self._parts if wanted & part[0].heads.keys()], wanted)
+        return TemporalTrack(
+            [part for part in self._parts if wanted & part[0].heads.keys()], wanted
+        )

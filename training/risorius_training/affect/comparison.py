@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Study:
+class InputStudy:
     """Recordings, and how to train on them."""
 
     corpus: Corpus
@@ -79,7 +79,7 @@ class Study:
 
 
 def assign_folds(
-    study: Study, targets: Sequence[str], folds: str | None, test_people: Sequence[str]
+    study: InputStudy, targets: Sequence[str], folds: str | None, test_people: Sequence[str]
 ) -> tuple[Ints, str]:
     """Each recording's fold, and a description. By default the paper's protocol, or 3 folds."""
     people = [recording.person for recording in study.recordings]
@@ -101,7 +101,7 @@ def assign_folds(
 
 
 def compare(
-    study: Study,
+    study: InputStudy,
     targets: Sequence[str],
     folds: Ints,
     inputs: Sequence[Input],
@@ -132,7 +132,7 @@ def measure_aus(bundle: Bundle, recordings: Sequence[Recording]) -> Floats:
 
 
 def _cross_validate(
-    study: Study,
+    study: InputStudy,
     series: Sequence[Series],
     targets: Sequence[str],
     folds: Ints,

@@ -14,7 +14,13 @@ from risorius.temporal.network import AFFECT, Direction, Network
 from risorius_models.atomic import publish, staging
 from risorius_models.bundle import Bundle, Temporal, save_bundle
 from risorius_training.affect import analyses
-from risorius_training.affect.comparison import METHODS, Study, assign_folds, compare, measure_aus
+from risorius_training.affect.comparison import (
+    METHODS,
+    InputStudy,
+    assign_folds,
+    compare,
+    measure_aus,
+)
 from risorius_training.affect.fitting import PRESETS, Recipe
 from risorius_training.affect.inputs import Input, parse_inputs, read_input
 from risorius_training.affect.tables import score_sections
@@ -48,10 +54,10 @@ def tasks_of(corpus: Corpus) -> dict[str, list[str]]:
     return {kind: own for kind in _KINDS if (own := of_kind(corpus.targets, kind))}
 
 
-def observe(source: CorpusSource, corpus: Corpus, plan: GruPlan) -> Study:
+def observe(source: CorpusSource, corpus: Corpus, plan: GruPlan) -> InputStudy:
     corpus, recordings = source.recordings(corpus)
     step_s = plan.step_s or usual_step_s(recordings)
-    return Study(corpus, recordings, plan.recipe, step_s, plan.seed, source.cache)
+    return InputStudy(corpus, recordings, plan.recipe, step_s, plan.seed, source.cache)
 
 
 def compare_inputs(
@@ -78,7 +84,7 @@ def compare_inputs(
 
 
 def _comparison(
-    study: Study,
+    study: InputStudy,
     inputs: Sequence[Input],
     methods: Sequence[str],
     bundle: Bundle,
@@ -130,7 +136,7 @@ def neighbours(
     return Report(f"Classes in {corpus.layout}", study.corpus.notes, sections)
 
 
-def _neighbours(study: Study, inputs: Sequence[Input], max_frames: int) -> Iterator[Section]:
+def _neighbours(study: InputStudy, inputs: Sequence[Input], max_frames: int) -> Iterator[Section]:
     """On the same frames for every input: all that have a class, or a random `max_frames`."""
     targets = of_kind(study.corpus.targets, "expression")
     labels, people = study.labels(targets), study.people()

@@ -21,7 +21,7 @@ from risorius.files.sheets import (
 from risorius_training.corpora.annotations import Annotation, boris_annotations, elan_annotations
 from risorius_training.corpora.corpus import UNGRADED, CorpusError, Item, some
 from risorius_training.corpora.facs import graded, parse_facs
-from risorius_training.corpora.marks import Mark, Stretch
+from risorius_training.corpora.marks import CodedStretch, Mark
 
 Export = tuple[Path, list[Annotation]]
 
@@ -97,7 +97,9 @@ def marks_of_export(export: Export, notes: list[str], about: Mark | None = None)
                 item = Item(plain_name(person), videos[one.media])
             in_tier = _NAMES_A_CODER.search(one.name)
             coder = plain_name(one.coder or (in_tier[1] or in_tier[2] if in_tier else ""))
-            mark = Mark(one.place, item, coder, codes, True, Stretch(one.onset_s, one.offset_s))
+            mark = Mark(
+                one.place, item, coder, codes, True, CodedStretch(one.onset_s, one.offset_s)
+            )
             yield replace(mark, coder=about.coder) if about and about.coder else mark
 
     return list(marks())

@@ -16,7 +16,7 @@ from risorius_training.corpora.facs import parse_facs
 from risorius_training.corpora.files import parse_seconds
 from risorius_training.corpora.labels import kind_of
 from risorius_training.corpora.manifest_labels import LabelColumns, Row
-from risorius_training.corpora.marks import Mark, Stretch, corpus_of
+from risorius_training.corpora.marks import CodedStretch, Mark, corpus_of
 
 _UNIT = r"(?:[ _]?\(?(?:time|s|sec|seconds)\)?)?"
 _SPELLINGS = {
@@ -130,10 +130,10 @@ def _event(mark: Mark, row: Row, frame_offset: int) -> Mark:
     if not mark.codes and all(is_missing(row.get(name, "")) for name in _EVENT_COLUMNS):
         return mark
     if "onset" in row:
-        stretch = Stretch(parse_seconds(row["onset"]), parse_seconds(row["offset"]))
+        stretch = CodedStretch(parse_seconds(row["onset"]), parse_seconds(row["offset"]))
     else:
         first, last = (_frame(row, name, frame_offset) for name in _EVENT_COLUMNS[2:])
-        stretch = Stretch(first, last, in_frames=True)
+        stretch = CodedStretch(first, last, in_frames=True)
     uncoded = "facs" in row and not mark.complete
     codes = (parse_facs("74") if uncoded else {}) | mark.codes
     return replace(mark, codes=codes, complete=True, stretch=stretch)

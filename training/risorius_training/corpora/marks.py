@@ -20,7 +20,7 @@ _ROUNDING_S = 0.001  # Coding programs keep whole milliseconds.
 _OVERRUN_S = 0.5  # A file's sound may outlast its picture.
 
 
-class Stretch(NamedTuple):
+class CodedStretch(NamedTuple):
     """In seconds it ends before `offset`; in frames it includes it."""
 
     onset: float
@@ -35,7 +35,7 @@ class Mark:
     coder: str
     codes: dict[str, float]
     complete: bool = False  # The AUs that it does not list are absent.
-    stretch: Stretch | None = None
+    stretch: CodedStretch | None = None
 
 
 def corpus_of(

@@ -28,7 +28,7 @@ _FAR = 2.0  # A squared distance.
 _MOST_OUTPOSTS = 200
 
 
-class Inputs(NamedTuple):
+class TuningInputs(NamedTuple):
     """The features that a model's regressors read, with their spread over all that trained it.
 
     Their spread in a small corpus would magnify the movements that it happens to lack.
@@ -38,7 +38,7 @@ class Inputs(NamedTuple):
     scale: Floats
 
     @classmethod
-    def of(cls, regressors: Iterable[Regressor]) -> "Inputs":
+    def of(cls, regressors: Iterable[Regressor]) -> "TuningInputs":
         pairs = np.concatenate([np.c_[r.features, r.scale] for r in regressors])
         ids, places = np.unique(pairs[:, 0].astype(np.int32), return_inverse=True)
         np.maximum.at(scale := np.zeros(len(ids)), places, pairs[:, 1])
@@ -93,7 +93,12 @@ class _Problem:
 
 
 def tune(
-    old: Regressor, inputs: Inputs, values: Floats, labels: Floats, weights: Floats, people: Ints
+    old: Regressor,
+    inputs: TuningInputs,
+    values: Floats,
+    labels: Floats,
+    weights: Floats,
+    people: Ints,
 ) -> Tuned:
     """`values` holds each sample's `inputs`, which include the features of `old`."""
     own = np.searchsorted(inputs.ids, old.features)

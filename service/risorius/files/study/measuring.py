@@ -43,7 +43,7 @@ class Measured:
 
 
 @dataclass
-class Recording:
+class TracedRecording:
     name: str
     job: Job | None
     record: Record
@@ -66,7 +66,7 @@ class Findings:
         }
         self._fates = fates
         self.bin_edges = self._bin_edges()
-        self.recordings: list[Recording] = []
+        self.recordings: list[TracedRecording] = []
 
     @property
     def summary_columns(self) -> list[str]:
@@ -89,13 +89,13 @@ class Findings:
             if isinstance(job, str) or not job.destination:
                 why = str(job).removeprefix(f"{name}: ")
                 failed = [Measured(row, {**self._labels(row), "note": why}) for row in rows]
-                self.recordings.append(Recording(name, None, {}, failed))
+                self.recordings.append(TracedRecording(name, None, {}, failed))
                 continue
             record, trace = job.destination.read(), Trace.load(job.destination.attachment)
             del record["rows"]
             seats, alone = Seats(trace), job.settings.options.max_faces == 1
             measured = [each for row in rows for each in self._of_row(row, trace, seats, alone)]
-            self.recordings.append(Recording(name, job, record, measured))
+            self.recordings.append(TracedRecording(name, job, record, measured))
             if job.sources[0].kind == "video":
                 within = Path(ELAN, record["table"]).with_suffix(".eaf")
                 names = {m.cells["face_id"]: m.row.person for m in measured if m.who is not None}

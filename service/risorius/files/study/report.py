@@ -13,7 +13,7 @@ from risorius.files.report.pages import render_page, save_page
 from risorius.files.study import comparing
 from risorius.files.study.comparing import Factor, by_person, difference, level_means
 from risorius.files.study.figures import draw_courses, draw_means
-from risorius.files.study.measuring import Findings, Measured, Recording, flag_totals
+from risorius.files.study.measuring import Findings, Measured, TracedRecording, flag_totals
 
 REPORT, FIGURES = "report.html", "figures"
 
@@ -79,7 +79,7 @@ def _section(findings: Findings, counted: list[Measured], factor: Factor) -> dic
     return section
 
 
-def _quality(recording: Recording, folder: Path) -> dict[str, Any]:
+def _quality(recording: TracedRecording, folder: Path) -> dict[str, Any]:
     counted = [each for each in recording.measured if each.who is not None]
     totals, page = _totals(counted), recording.job and recording.job.report_path
     notes = (note for each in recording.measured if (note := each.cells["note"]))

@@ -14,7 +14,7 @@ UNREADABLE = "unreadable"
 Row = list[Any]
 
 
-class Layout(Protocol):
+class TableLayout(Protocol):
     columns: dict[str, type]
 
     def rows(self, result: FileResult) -> Iterator[Row]: ...
@@ -67,7 +67,7 @@ class WithEvents:
     Those of a face that is no longer in view go in the frame's first row.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TableLayout) -> None:
         self._layout = layout
         self.columns = layout.columns | {"events": str}
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from risorius.errors import needs_extra
 from risorius.files.analysis import FileResult
 from risorius.files.sheets import as_text
-from risorius.files.tables.columns import Columns, Layout, Row, WithEvents
+from risorius.files.tables.columns import Columns, Row, TableLayout, WithEvents
 from risorius.files.tables.formats import Format
 from risorius.files.tables.openface import OpenFaceColumns
 from risorius.options import Options
@@ -26,7 +26,7 @@ class Table:
         self, kind: Format, model: Model, options: Options, *, with_source: bool = True
     ) -> None:
         self._kind = kind
-        self._layout: Layout = Columns(model, options.outputs)
+        self._layout: TableLayout = Columns(model, options.outputs)
         self.options = options
         if kind in (Format.OPENFACE, Format.OPENFACE_SPACED):
             self._layout = layout = OpenFaceColumns(model, options, with_source=with_source)

@@ -105,7 +105,7 @@ def plan_tiles(ending: Ending, target: Target) -> tuple[Tiling, ...]:
 
 
 @dataclass(frozen=True)
-class Convolution:
+class RowConvolution:
     """result[x, o] = bias[o] + sum over i, j, c of rows[i][x stride + j - pad, c] w[o, i, j, c]"""
 
     ending: Ending

@@ -126,7 +126,7 @@ class Lowering:
             taps = (size - 1) * source.depth + channels
             half = weights.size > _MANY_WEIGHTS and (weights.astype(np.float16) == weights).all()
             tilings = layers.plan_tiles(ending, self._target)
-            kernel = layers.Convolution(ending, window, taps, tilings, bool(half))
+            kernel = layers.RowConvolution(ending, window, taps, tilings, bool(half))
             by_row = by_pixel.reshape(ending.depth, size, -1)[..., :taps]
             packed = kernel.pack(by_row, self._target.lanes)
         bias = _padded(bias, ending.depth)
