@@ -33,6 +33,7 @@ async def scans(service, outcomes, small):
     picture = _many_scans(1000 if small else 8000)
     async with _tasks(_keep_posting(service, picture, outcomes, pause_s=0.1) for _ in range(2)):
         yield
+        await until(lambda: outcomes)
     require(set(outcomes) == {413}, f"expected only refusals, got {outcomes}")
 
 

@@ -4,6 +4,7 @@ import pytest
 import rendered_corpora as made
 from risorius import Analyzer
 from risorius.decode import read_video
+from risorius.features.descriptor import PIXELS, measures
 from risorius_training.corpora import extraction
 from risorius_training.corpora.extraction import Footage, extract
 
@@ -29,7 +30,9 @@ def test_the_cache_holds_what_a_stream_sees(tmp_path):
             live.faces[0].box,
         )
         assert (kept.size, kept.remembered) == (live.size, live.remembered)
-        expected = live.faces[0].descriptor.astype(np.float16)
+        face = live.faces[0]  # A stream leaves out the HOG that its bundle does not read.
+        whole = np.r_[measures(face.descriptor, face.landmarks), face.descriptor[PIXELS]]
+        expected = whole.astype(np.float16)
         np.testing.assert_array_equal(kept.faces[0].descriptor, expected)
 
 

@@ -127,10 +127,16 @@ def test_a_cut_off_video_raises_after_its_frames(analyze, write_video, tmp_path,
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_hindsight_calibrates_from_the_first_frame(analyze):
-    plain, later = (analyze("sample", fps=5, hindsight=h).to_dataframe() for h in (False, True))
+def test_hindsight_calibrates_from_the_first_frame(analyze, tmp_path):
+    # At rest her mouth reads as turned down, so there is something to take off.
+    video = tmp_path / "stern.avi"
+    writer = cv2.VideoWriter(video, cv2.VideoWriter.fourcc(*"MJPG"), 10, (480, 240))
+    for _ in range(30):
+        writer.write(scene(("hopper", 240)))
+    writer.release()
+    plain, later = (analyze(video, hindsight=h).to_dataframe() for h in (False, True))
     assert not plain.calibrated.any() and later.calibrated.all()
-    assert later.frame.equals(plain.frame) and not later.AU12_r.equals(plain.AU12_r)
+    assert later.frame.equals(plain.frame) and later.AU15_r[0] < plain.AU15_r[0] - 0.3
 
 
 def test_only_hindsight_lets_later_frames_change_a_result(analyzer):

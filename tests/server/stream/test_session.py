@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
 
+import cv2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
+from portraits import scene
 from serving import ask, blank_png, clip_jpegs, process, receive, send_frame
 
 
@@ -114,7 +116,10 @@ def test_burst_is_answered_in_order_and_only_live_drops(server, mode):
 
 
 def test_calibration_is_announced_exported_and_reused(server):
-    first, second, *_, last = clip_jpegs()
+    # At rest her mouth reads as turned down, so there is something to take off.
+    first, second, last = (
+        cv2.imencode(".jpg", scene(("hopper", x)))[1].tobytes() for x in (240, 242, 244)
+    )
     with server.stream("mode=lossless&smoothing=false") as socket:
         assert not process(socket, first, 0.0)["faces"][0]["calibrated"]
         socket.send('{"type": "calibrate", "duration_s": 0.5, "notify": true}')
