@@ -19,7 +19,7 @@ def with_people(card: Card, corpus: Corpus) -> dict[str, Any]:
         key
         for own in _files(corpus).values()
         for path in own[:: 1 + (len(own) - 1) // _FILES_PER_PERSON]
-        if (key := _file_key(path))
+        if (key := file_key(path))
     }
     keys = _name_keys(corpus).values()
     return {
@@ -35,7 +35,7 @@ def known_people(cards: Sequence[Card], corpus: Corpus) -> list[str]:
     return [
         person
         for person, key in _name_keys(corpus).items()
-        if key in names or (files and not files.isdisjoint(map(_file_key, own[person])))
+        if key in names or (files and not files.isdisjoint(map(file_key, own[person])))
     ]
 
 
@@ -59,7 +59,7 @@ def _files(corpus: Corpus) -> dict[str, list[Path]]:
     return files
 
 
-def _file_key(path: Path) -> str | None:
+def file_key(path: Path) -> str | None:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:10]

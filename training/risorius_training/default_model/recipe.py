@@ -9,6 +9,7 @@ import numpy as np
 
 from risorius.features import FRONT_END, N_MEASURES, encode
 from risorius_models.bundle import Bundle
+from risorius_training.corpora.identities import file_key
 from risorius_training.corpora.public import read_pedfe
 from risorius_training.default_model import affect
 from risorius_training.default_model.encoder import fit_stand_in, join_branches, resting_rows
@@ -95,7 +96,7 @@ def _card(data: Path, corpus: Album, order: Commission) -> dict[str, Any]:
             "renders": len(corpus.renders),
             "effort": order.effort,
             "seed": order.seed,
-            "files": sorted(hashlib.sha256(p.read_bytes()).hexdigest()[:10] for p in paths),
+            "files": sorted(filter(None, map(file_key, paths))),
         },
         "sources": [dict(zip(("name", "by", "licence"), row, strict=True)) for row in _SOURCES],
     }
