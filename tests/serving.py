@@ -130,7 +130,11 @@ def running_server(*flags, env=None, wait=True, cwd=None):
             server.stream_url = f"ws://127.0.0.1:{server.port}/v1/stream"
             if wait:
                 server.wait_for("ready")
-            with httpx.Client(base_url=server.url, trust_env=False, timeout=PATIENCE_S) as http:
+            # A kept connection could be reused just as the service closes it for being idle.
+            limits = httpx.Limits(max_keepalive_connections=0)
+            with httpx.Client(
+                base_url=server.url, trust_env=False, timeout=PATIENCE_S, limits=limits
+            ) as http:
                 server.http = http
                 yield server
         finally:
