@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -97,6 +98,12 @@ class Analyzer:
         """The baseline of a resting clip's pictures and timestamps. Photos have None for a time."""
         choice = None if face is None else parse_face(face)
         return resting_baseline(self._model, self.stream(max_faces=MAX_FACES), frames, choice)
+
+    def twin(self) -> Self:
+        """One for another thread, which shares the model's memory."""
+        twin = copy(self)
+        twin._finder = FaceFinder()
+        return twin
 
     def info(self) -> dict[str, Any]:
         return {

@@ -128,6 +128,11 @@ class Stream:
         if face_id is None:
             self._tracker.wanted = self._owners.sought()
 
+    def give(self, baseline: Baseline, face: SeenFace) -> None:
+        """As `set_baseline`, for a face about to be measured, while `observe` is frames ahead."""
+        self._need_calibration()
+        self._owners.give(baseline, face.id)
+
     def check_baselines(self) -> None:
         """Raise `BadBaseline` if faces were seen, and a baseline has gone to none of them."""
         if self._owners.has_unclaimed():
