@@ -29,7 +29,11 @@ def write_clip(path, *scenes):
         stream = container.add_stream(
             "libx264", FPS, {"preset": "ultrafast", "crf": "16", "g": "10"}
         )
-        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 352, 200, "yuv420p"
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.pix_fmt = (
+            352,
+            200,
+            "yuv420p",
+        )
         for left, right, seconds in scenes:
             picture = stage(left, right)
             for _ in range(round(seconds * FPS)):

@@ -70,7 +70,7 @@ class RtspCamera:
         with av.open(self.name, "w", "rtsp", {"rtsp_transport": "tcp"}) as container:
             options = {"preset": "ultrafast", "tune": "zerolatency", "g": "4"}
             stream = container.add_stream("libx264", FPS, options)
-            stream.cctx.height, stream.cctx.width = self._picture(0).shape[:2]
+            stream.codec_context.height, stream.codec_context.width = self._picture(0).shape[:2]
             for number in ticks(self._stopped):
                 frame = av.VideoFrame.from_ndarray(self._picture(number), "bgr24")
                 frame.pts = number

@@ -75,10 +75,10 @@ def test_any_name_is_a_file_name(tmp_path, name):
 def encode(path, images, codec="libx264", pixels="yuv420p", turn=None, tags=(), **options):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 10, options)
-        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
-        stream.cctx.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
         for name, value in dict(tags).items():
-            setattr(stream.cctx, name, value)
+            setattr(stream.codec_context, name, value)
         if turn:
             stream.set_display_rotation(*turn)
         for number, image in enumerate(images):

@@ -10,14 +10,16 @@ from typing import Any
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import ColorTrc, VideoReformatter
+from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import DTypeLike, NDArray
 
 from risorius.arrays import Image
 from risorius.decode.headers import check_size
 from risorius.decode.orientation import orientation_of_matrix, upright
+from risorius.decode.pyav import to_bgr, transfer_curve
 
+_PQ_CURVE = 16
 _HDR_WHITE_NITS = 203  # ITU-R BT.2408.
 
 
@@ -25,13 +27,13 @@ class Display:
     def __init__(self, stream: VideoStream, max_pixels: int) -> None:
         self._stream, self._max_pixels = stream, max_pixels
         self._reformatter = VideoReformatter()
-        self._first_aspect = stream.cctx.sample_aspect_ratio
+        self._first_aspect = stream.codec_context.sample_aspect_ratio
         self._orientation = 1
-        check_size(stream.cctx.width, stream.cctx.height, max_pixels)
+        check_size(stream.codec_context.width, stream.codec_context.height, max_pixels)
 
     def aspect(self) -> float:
         """The width of the latest frame's pixels: camcorders and DVDs store ones not square."""
-        now = self._stream.cctx.sample_aspect_ratio
+        now = self._stream.codec_context.sample_aspect_ratio
         # The container overrules the codec, until a broadcast changes its shape.
         aspect = float(
             (self._stream.sample_aspect_ratio if now == self._first_aspect else now) or 1
@@ -42,11 +44,11 @@ class Display:
         """Each frame has its own size: a phone that is turned during a call changes it."""
         width = max(round(frame.width * aspect), 1)
         check_size(width, frame.height, self._max_pixels)
-        converted = self._reformatter.reformat(_in_eight_bits(frame), format="bgr24", threads=1)
+        converted = to_bgr(self._reformatter, _in_eight_bits(frame))
         image: Image = np.ascontiguousarray(converted.to_ndarray(), np.uint8)
         if converted is frame:  # The decoder may build the next frame on this memory.
             image = image.copy()
-        if frame.color_trc == ColorTrc.SMPTE2084:
+        if transfer_curve(frame, self._stream) == _PQ_CURVE:
             image = cv2.LUT(image, _pq_to_ordinary(), image)
         if width != frame.width:
             image = cv2.resize(image, (width, frame.height))

@@ -47,11 +47,12 @@ def blaming_the_picture(kind: str) -> Iterator[None]:
 @contextmanager
 def quiet_opencv() -> Iterator[None]:
     """OpenCV would print its own account of each fault that we raise as an error."""
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    logging: Any = getattr(cv2.utils, "logging", cv2)  # OpenCV 4 has these at the top.
+    level = logging.setLogLevel(0)
     try:
         yield
     finally:
-        cv2.utils.logging.setLogLevel(level)
+        logging.setLogLevel(level)
 
 
 def from_pillow(picture: ImageFile, max_pixels: int) -> Image:

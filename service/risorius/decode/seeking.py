@@ -29,7 +29,7 @@ class Shortcut(NamedTuple):
 def find_shortcut(
     stream: VideoStream, packets: Iterable["Packet[VideoStream]"], start_s: float
 ) -> Shortcut | None:
-    counted = stream.cctx.codec.canonical_name in _A_PACKET_A_FRAME
+    counted = stream.codec_context.codec.canonical_name in _A_PACKET_A_FRAME
     if not counted or family(stream) not in (MP4, MATROSKA):
         return None
     shown: list[int] = []

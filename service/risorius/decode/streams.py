@@ -7,11 +7,12 @@ from contextlib import suppress
 from av.container import InputContainer
 from av.error import FFmpegError
 from av.packet import Packet
-from av.stream import Discard, Disposition
+from av.stream import Disposition
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from risorius.decode.containers import AVI, MP4, family
+from risorius.decode.pyav import leave_unread, shown_at
 from risorius.decode.timing import USUAL_FPS
 from risorius.errors import BadVideo
 
@@ -28,12 +29,12 @@ def video_stream(container: InputContainer) -> VideoStream:
         raise BadVideo(f"there is no video in it{f', only {what}' * bool(container.streams.audio)}")
     best = container.streams.best("video")
     chosen = next((film for film in films if best and film.index == best.index), films[0])
-    if not chosen.cctx:
+    if not chosen.codec_context:
         raise BadVideo("its video uses a codec that is not supported")
     for other in container.streams:
         if other.index != chosen.index:
-            other.discard = Discard.all
-    chosen.cctx.thread_count = 1
+            leave_unread(other)
+    chosen.codec_context.thread_count = 1
     return chosen
 
 
@@ -43,7 +44,7 @@ def nominal_fps(stream: VideoStream) -> float:
 
 
 def own_time_s(frame: VideoFrame, stream: VideoStream) -> float | None:
-    ticks = frame.best_effort_timestamp
+    ticks = shown_at(frame, stream)
     return None if ticks is None else float(stream.time_base * ticks)
 
 

@@ -17,7 +17,8 @@ _NAMES_WIDTH, _BARS_WIDTH, _MAX_BARS = 200, 110, 4
 _TOP, _MAX_ROW = 34, 26
 _PANEL, _TRACK, _TEXT, _FAINT = (32, 26, 22), (62, 52, 46), (240, 234, 230), (170, 156, 146)
 _COLOURS = ((255, 178, 96), (80, 170, 250), (140, 220, 110), (220, 140, 240))
-_FONT = cv2.FontFace("sans")
+# OpenCV 5 draws a narrower typeface under this name.
+_FONT = cv2.FONT_HERSHEY_SIMPLEX, 0.42 if cv2.__version__.startswith("4.") else 0.48
 
 Colour = tuple[int, int, int]
 
@@ -97,11 +98,9 @@ def _mark(view: Image, face: FaceResult, scale: float, colour: Colour) -> None:
         cv2.circle(view, point, min(max(width // 8, 8), 28), colour, -1, cv2.LINE_AA, 4)
     label = "  ".join([str(face["id"]), *(flag.replace("_", " ") for flag in face["flags"])])
     left, top = max(x, 0), max(y - 18, 0)
-    view[
-        top : top + 18, left : left + cv2.getTextSize((0, 0), label, (0, 0), _FONT, 13, 400)[2] + 10
-    ] = colour
+    view[top : top + 18, left : left + cv2.getTextSize(label, *_FONT, 1)[0][0] + 10] = colour
     _write(view, label, left + 5, top + 14, _PANEL)
 
 
 def _write(canvas: Image, text: str, x: int, y: int, colour: Colour) -> None:
-    cv2.putText(canvas, text, (x, y), colour, _FONT, 13, 400)
+    cv2.putText(canvas, text, (x, y), *_FONT, colour, 1, cv2.LINE_AA)

@@ -73,7 +73,7 @@ class _Film:
         rate = Fraction(min(fps, _MAX_FPS)).limit_denominator(1001)
         video = output.add_stream(codec, rate, options=_ENCODERS.get(codec, {}))
         assert isinstance(video, av.VideoStream)
-        context = video.cctx
+        context = video.codec_context
         context.width, context.height = overlay.size
         context.pix_fmt, context.colorspace, context.thread_count = "yuv420p", _BT601, 1
         context.time_base, context.max_b_frames = _TICK, 0
