@@ -1,83 +1,90 @@
-"""Relays on loopback, for tests of the clients."""
+"""A relay on loopback, for tests of the clients."""
 
-import asyncio
-import socket
 import ssl
 import subprocess
-import threading
-from contextlib import closing, contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 
+import anyio
 from anyio.from_thread import start_blocking_portal
+from anyio.streams.tls import TLSListener
+
+_GONE = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
+
+
+class Line:
+    def __init__(self):
+        self.scope, self.ended = anyio.CancelScope(), anyio.Event()
+        self.loses_replies = self.closes_when_used = False
 
 
 class Relay:
-    """Stands between a client and the service, and can lose replies or cut the line."""
+    """Stands between a client and the service. A fault befalls the lines open at the time."""
 
-    def __init__(self, port):
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"127.0.0.1:{self.listener.getsockname()[1]}"
-        self.lose_replies = False
+    def __init__(self, portal, port, context):
         self.refuse = False
-        self._port, self._ends = port, []
-        threading.Thread(target=self._accept, daemon=True).start()
+        self.n_lines_closed_when_used = 0
+        self._portal, self._port, self._lines = portal, port, set()
+        self.serving, own_port = portal.start_task(self._serve, context)
+        self.url = f"{'https' if context else 'http'}://127.0.0.1:{own_port}"
 
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                near = self.listener.accept()[0]
-                if self.refuse:
-                    near.close()
-                    continue
-                far = socket.create_connection(("127.0.0.1", self._port))
-                self._ends += [near, far]
-                for ends in ((near, far, False), (far, near, True)):
-                    threading.Thread(target=self._copy, args=ends, daemon=True).start()
+    def lose_replies(self):
+        for line in self._portal.call(self._lines.copy):
+            line.loses_replies = True
 
-    def _copy(self, source, sink, is_reply):
-        with suppress(OSError):
-            while data := source.recv(2**16):
-                if not (is_reply and self.lose_replies):
-                    sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+    def close_when_used(self):
+        """As a server does whose idle limit ends just as a request is on its way."""
+        for line in self._portal.call(self._lines.copy):
+            line.closes_when_used = True
 
-    def cut(self, *others):
-        ends, self._ends = self._ends, []
-        for end in (*ends, *others):
-            with end, suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-        self.lose_replies = False
+    def cut(self):
+        for line in self._portal.call(self._lines.copy):
+            self._portal.call(line.scope.cancel)
+            self._portal.call(line.ended.wait)
+
+    async def _serve(self, context, *, task_status):
+        async with await anyio.create_tcp_listener(local_host="127.0.0.1") as plain:
+            task_status.started(plain.extra(anyio.abc.SocketAttribute.local_port))
+            listener = TLSListener(plain, context, standard_compatible=False) if context else plain
+            await listener.serve(self._forward)
+
+    async def _forward(self, near):
+        self._lines.add(line := Line())
+        with line.scope, suppress(*_GONE):
+            async with near:
+                if not self.refuse:
+                    far = await anyio.connect_tcp("127.0.0.1", self._port)
+                    async with far, anyio.create_task_group() as tasks:
+                        tasks.start_soon(self._copy, line, near, far, False)
+                        tasks.start_soon(self._copy, line, far, near, True)
+        self._lines.remove(line)
+        line.ended.set()
+
+    async def _copy(self, line, source, sink, is_reply):
+        with suppress(*_GONE):
+            async for data in source:
+                if line.closes_when_used and not is_reply:
+                    self.n_lines_closed_when_used += 1
+                    break
+                if not (is_reply and line.loses_replies):
+                    await sink.send(data)
+        line.scope.cancel()
 
 
 @contextmanager
-def tls_proxy(port, folder):
-    """Ends TLS with a new self-signed certificate. Gives its address."""
+def running_relay(port, context=None):
+    with start_blocking_portal() as portal:
+        relay = Relay(portal, port, context)
+        try:
+            yield relay
+        finally:
+            relay.serving.cancel()
+
+
+def self_signed(folder):
+    """A context with which a relay ends TLS."""
     pem = folder / "proxy.pem"
     making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
     subprocess.run([*making.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem)
-    writers = []
-
-    async def copy(reader, writer):
-        with suppress(OSError), closing(writer):
-            while data := await reader.read(2**16):
-                writer.write(data)
-
-    async def forward(near_reader, near_writer):
-        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-        writers.extend((near_writer, far_writer))
-        await asyncio.gather(copy(near_reader, far_writer), copy(far_reader, near_writer))
-
-    async def stop():
-        listener.close()
-        for writer in writers:
-            writer.transport.abort()
-        await asyncio.sleep(0.1)
-
-    with start_blocking_portal() as portal:
-        listener = portal.call(partial(asyncio.start_server, forward, "127.0.0.1", 0, ssl=context))
-        try:
-            yield f"https://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
-        finally:
-            portal.call(stop)
+    return context

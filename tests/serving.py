@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
+from pathlib import Path
 
 import cv2
 import httpx
@@ -22,6 +23,8 @@ from risorius.decode import read_video
 
 RISORIUS = [sys.executable, "-c", "from risorius.cli import main; main()"]
 PATIENCE_S = 120  # Only a failing test waits this long.
+# So that a busy machine, or a process that a test has stopped, trips none of them.
+_PATIENT_LIMITS = {f"RISORIUS_{name}_TIMEOUT_S": "600" for name in ("IDLE", "WORKER")}
 
 
 def wait_until(condition, timeout_s=PATIENCE_S):
@@ -36,6 +39,14 @@ def clean_environment(extra=None):
     """Without the developer's own settings, except where the networks are kept."""
     own = {name for name in os.environ if name.startswith("RISORIUS_")} - {"RISORIUS_NETWORKS_DIR"}
     return {name: value for name, value in os.environ.items() if name not in own} | (extra or {})
+
+
+def hooked(folder, code):
+    """Variables with which every Python process runs `code` first."""
+    (folder / "sitecustomize.py").write_text(code)
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    }
 
 
 def receive(socket):
@@ -95,6 +106,34 @@ class Server:
             if sample.name == f"risorius_{name}" and labels.items() <= sample.labels.items()
         )
 
+    def wait_until_empty(self):
+        """Earlier tests' clients have gone, with all that they sent."""
+        wait_until(lambda: self.metric("active_streams") == self.metric("buffered_bytes") == 0)
+
+    def wait_until_holding(self, *pictures):
+        wait_until(lambda: self.metric("buffered_bytes") == sum(map(len, pictures)))
+
+    @contextmanager
+    def workers_stopped(self):
+        workers = self.workers
+        for worker in workers:
+            worker.suspend()
+        try:
+            yield
+        finally:
+            for worker in workers:
+                worker.resume()
+
+    def skip(self, seconds):
+        """Let time pass, for a service with `held_clock`."""
+        before = len(self.events("skipped"))
+        print(seconds, file=self.process.stdin, flush=True)
+        wait_until(lambda: len(self.events("skipped")) > before)
+
+    def skip_until(self, condition, step_s):
+        """For a wait that may not have begun yet."""
+        return wait_until(lambda: self.skip(step_s) or condition())
+
     @property
     def parent(self):
         return psutil.Process(self.process.pid)
@@ -107,22 +146,29 @@ class Server:
         """Returns the exit status."""
         self.process.terminate()
         try:
-            return self.process.wait(30)
+            return self.process.wait(PATIENCE_S)
         finally:
             with suppress(psutil.NoSuchProcess):
                 for member in [*self.workers, self.parent] if self.process.poll() is None else []:
                     member.kill()
-            self._reader.join(30)
+            self._reader.join(PATIENCE_S)
 
 
 @contextmanager
-def running_server(*flags, env=None, wait=True, cwd=None):
-    """One worker on a free port, unless `flags` say otherwise."""
-    command = [*RISORIUS, "serve", "--port", "0", "--workers", "1", *map(str, flags)]
-    environment = clean_environment(env)
-    with subprocess.Popen(
-        command, env=environment, cwd=cwd, stderr=subprocess.PIPE, text=True
-    ) as process:
+def running_server(*flags, env=None, wait=True, cwd=None, held_clock=False):
+    """One worker on a free port, unless `flags` say otherwise.
+
+    With `held_clock`, its time limits are reached only through `Server.skip`.
+    """
+    program = (
+        [sys.executable, "-P", Path(__file__).with_name("held_clock.py")]
+        if held_clock
+        else RISORIUS
+    )
+    command = [*program, "serve", "--port", "0", "--workers", "1", *map(str, flags)]
+    environment = clean_environment(({} if held_clock else _PATIENT_LIMITS) | (env or {}))
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, cwd=cwd, text=True, **pipes) as process:
         server = Server(process)
         try:
             server.url = server.wait_for("listening")["url"]
@@ -130,7 +176,7 @@ def running_server(*flags, env=None, wait=True, cwd=None):
             server.stream_url = f"ws://127.0.0.1:{server.port}/v1/stream"
             if wait:
                 server.wait_for("ready")
-            # A kept connection could be reused just as the service closes it for being idle.
+            # A kept connection would be closed when a test skips time.
             limits = httpx.Limits(max_keepalive_connections=0)
             with httpx.Client(
                 base_url=server.url, trust_env=False, timeout=PATIENCE_S, limits=limits

@@ -25,7 +25,25 @@ def open_paused(page, clip):
 def seek(page, seconds):
     """Pause on a frame in another second than now, and wait for its result."""
     page.eval_on_selector("video", f"video => {{ video.pause(); video.currentTime = {seconds} }}")
-    expect(page.locator("#clock")).to_have_text(f"0:{int(seconds):02}")
+    # While a reply is late, the clock shows the video's time and the status says so.
+    clock = page.locator("body:has(#status[data-state=idle]) #clock")
+    expect(clock).to_have_text(f"0:{int(seconds):02}")
+
+
+def click_together(page, *buttons):
+    """In one task of the page, once the first is enabled: a late reply disables some again."""
+    clicking = """async (names) => {
+        const buttons = names.map((name) => document.querySelector(name));
+        while (buttons[0].disabled) await new Promise(requestAnimationFrame);
+        buttons.forEach((button) => button.click());
+    }"""
+    expect(page.locator(buttons[0])).to_be_enabled()
+    page.evaluate(clicking, buttons)
+
+
+def keep_playing(page):
+    """So that the clip's end is no deadline."""
+    page.eval_on_selector("video", "video => { video.loop = true }")
 
 
 def shown_smile(page):

@@ -1,7 +1,9 @@
 // Run by test_javascript.py, with the service's address and a folder of pictures.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { test } from "node:test";
 
 import { Client } from "risorius";
@@ -116,6 +118,15 @@ test("bad input is refused, and the stream goes on", async (t) => {
   assert.equal((await stream.send(alone, 1)).faces.length, 1);
   stream.close();
   await assert.rejects(stream.send(alone, 2), { code: "closed" });
+});
+
+test("a request that meets the closing of its connection is repeated", async (t) => {
+  let nRequests = 0;
+  const service = createServer((request, response) => (nRequests++ === 1 ? request.socket.destroy() : response.end("{}")));
+  t.after(() => service.close().closeAllConnections());
+  await once(service.listen(0, "127.0.0.1"), "listening");
+  const own = new Client(`http://127.0.0.1:${service.address().port}`);
+  assert.deepEqual([await own.analyze(alone), await own.analyze(alone), nRequests], [{}, {}, 3]);
 });
 
 test("a wrong address is given up on, with the reason", async (t) => {

@@ -6,17 +6,16 @@ import numpy as np
 import pytest
 
 from portraits import render, scene
-from relay import Relay
+from relay import running_relay
 from risorius.client import AsyncClient, Client, ConnectionFailed, ServiceError
 from risorius.errors import BadOption, BadPicture, BadTimestamp
-from serving import clip_jpegs, process, wait_until
+from serving import PATIENCE_S, clip_jpegs, process, wait_until
 
 
 @pytest.fixture
 def relay(server):
-    relay = Relay(server.port)
-    yield relay
-    relay.cut(relay.listener)
+    with running_relay(server.port) as relay:
+        yield relay
 
 
 @pytest.fixture
@@ -96,7 +95,7 @@ def test_lost_connection_loses_no_reply_and_keeps_the_calibration(relay, mode):
         stream.calibrate(0)
         stream.process(resting, 0)
         baseline = stream.baseline()
-        relay.lose_replies = True
+        relay.lose_replies()
         for number in range(1, 6):
             stream.send(resting, number / 30)
         relay.cut()
@@ -145,7 +144,7 @@ def test_a_calibration_tells_its_baselines_or_why_it_was_refused(client):
 
 
 def test_live_sender_is_not_held_up_while_the_service_is_away(relay):
-    with Client(relay.url) as client, client.stream(mode="live") as stream:
+    with Client(relay.url, retry_s=PATIENCE_S) as client, client.stream(mode="live") as stream:
         relay.refuse = True
         relay.cut()
         for _ in range(100):
@@ -154,6 +153,15 @@ def test_live_sender_is_not_held_up_while_the_service_is_away(relay):
         replies = [stream.receive() for _ in range(100)]
     assert [reply["frame"] for reply in replies] == list(range(100))
     assert [reply["type"] for reply in replies] == ["dropped"] * 99 + ["result"]
+
+
+def test_request_that_meets_the_closing_of_its_kept_connection_is_repeated(relay):
+    with Client(relay.url, retry_s=0) as client:
+        baseline = client.baseline(clip_jpegs()[0])
+        # After 5 s the client would not use the connection again.
+        while not relay.n_lines_closed_when_used:
+            relay.close_when_used()
+            assert client.analyze(clip_jpegs()[0], baseline=baseline)["faces"][0]["calibrated"]
 
 
 def test_client_gives_up_after_retry_s(relay):
@@ -170,7 +178,7 @@ def test_closing_ends_the_stream_and_proxy_variables_are_ignored(server, relay, 
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     for name in ("http_proxy", "https_proxy", "ws_proxy", "all_proxy"):
-        monkeypatch.setenv(name, f"http://{relay.url}")
+        monkeypatch.setenv(name, relay.url)
     with Client(server.url, retry_s=0) as client, client.stream() as stream:
         assert client.model()["id"] == stream.ready["model"]
     wait_until(lambda: server.metric("active_streams") == 0)

@@ -10,14 +10,16 @@ import pytest
 from playwright.sync_api import expect
 
 from actors import write_clip
-from relay import tls_proxy
-from serving import running_server, wait_until
-from visitor import NO_VALUE, download, fits_across, open_paused, seek, shown_smile
+from relay import running_relay, self_signed
+from serving import running_server
+from visitor import NO_VALUE, download, fits_across, keep_playing, open_paused, seek, shown_smile
 
 
 @pytest.fixture(scope="module")
-def impatient():
-    with running_server("--allow-origin", "*", env={"RISORIUS_IDLE_TIMEOUT_S": "1"}) as server:
+def held():
+    with running_server(
+        "--allow-origin", "*", "--worker-timeout-s", 1e6, held_clock=True
+    ) as server:
         yield server
 
 
@@ -28,36 +30,37 @@ def late_arrival(tmp_path):
 
 
 @pytest.mark.parametrize("max_faces", ["1", "2"])
-def test_a_pause_past_the_idle_timeout_changes_nobody(page, impatient, late_arrival, max_faces):
-    page.goto(impatient.url)
+def test_a_pause_past_the_idle_timeout_changes_nobody(page, held, late_arrival, max_faces):
+    page.goto(held.url)
     page.select_option("[name=faces]", max_faces)
     open_paused(page, late_arrival)
     seek(page, 3.05)
-    wait_until(lambda: impatient.metric("active_streams") == 0)
+    held.skip_until(lambda: held.metric("active_streams") == 0, 61)
     seek(page, 4.05)
     assert shown_smile(page) < 1
     people = {(row["face_id"], int(row["box_x"]) < 150) for row in download(page)}
     assert people == ({("0", True), ("1", False)} if max_faces == "2" else {("0", True)})
 
 
-def test_a_frozen_service_is_noticed_and_so_is_its_return(page, impatient, late_arrival):
-    page.goto(impatient.url)
+def test_a_frozen_service_is_noticed_and_so_is_its_return(page, held, late_arrival):
+    page.goto(held.url)
     open_paused(page, late_arrival)
+    keep_playing(page)
     page.click("#play")
     expect(page.locator("#status")).to_have_text("Live")
-    impatient.process.send_signal(signal.SIGSTOP)
+    held.process.send_signal(signal.SIGSTOP)
     try:
         expect(page.locator("#status")).to_have_text("No answer")
         expect(page.locator("#bars data").first).to_have_text(NO_VALUE)
     finally:
-        impatient.process.send_signal(signal.SIGCONT)
+        held.process.send_signal(signal.SIGCONT)
     expect(page.locator("#status")).to_have_text("Live")
     expect(page.locator("#bars data").first).not_to_have_text(NO_VALUE)
 
 
-def test_the_avatar_example_follows_the_sample_from_another_origin(page, impatient, tmp_path):
+def test_the_avatar_example_follows_the_sample_from_another_origin(page, held, tmp_path):
     text = (Path(__file__).parents[2] / "examples/avatar.html").read_text()
-    (tmp_path / "avatar.html").write_text(text.replace("http://127.0.0.1:8000", impatient.url))
+    (tmp_path / "avatar.html").write_text(text.replace("http://127.0.0.1:8000", held.url))
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
@@ -70,8 +73,8 @@ def test_the_avatar_example_follows_the_sample_from_another_origin(page, impatie
 
 
 def test_the_page_works_behind_a_tls_proxy(page, server, late_arrival, tmp_path):
-    with tls_proxy(server.port, tmp_path) as url:
-        page.goto(url)
+    with running_relay(server.port, self_signed(tmp_path)) as proxy:
+        page.goto(proxy.url)
         with page.expect_websocket(lambda socket: socket.url.startswith("wss://")):
             open_paused(page, late_arrival)
         assert download(page)[0]["success"] == "1"
@@ -100,6 +103,7 @@ def test_a_key_is_asked_for_and_full_is_told_from_down(page, start_server, late_
 
     with server.stream(additional_headers={"X-API-Key": "s3same"}):
         page.set_input_files("#file", late_arrival)
+        keep_playing(page)
         expect(status).to_have_text("Service full")
         assert fits_across(page)
     expect(page.locator("#download")).to_be_enabled()

@@ -114,7 +114,7 @@ class AsyncClient:
 
         async def attempt() -> Any:
             try:
-                response = await self._http.request(method, url, **body)
+                response = await self._exchange(method, url, body)
             except httpx.TransportError as error:
                 raise self._endpoint.unreachable(error) from None
             if response.status_code == 200:
@@ -128,3 +128,17 @@ class AsyncClient:
             raise refusal
 
         return await self._endpoint.persist(attempt)
+
+    async def _exchange(self, method: str, url: str, body: dict[str, Any]) -> httpx.Response:
+        """A kept connection may be closed just as it is used, and any request can be repeated."""
+        steps: list[str] = []
+
+        async def trace(step: str, _: object) -> None:
+            steps.append(step)
+
+        while True:
+            try:
+                return await self._http.request(method, url, extensions={"trace": trace}, **body)
+            except (httpx.NetworkError, httpx.RemoteProtocolError):
+                if "connection.connect_tcp.started" in steps:  # A new one has failed.
+                    raise

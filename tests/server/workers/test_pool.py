@@ -1,14 +1,17 @@
 """Keys, origins and limits, on a service that has them all."""
 
+import select
 import socket as sockets
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from serving import ask, blank_png, clip_jpegs, receive, running_server, wait_until
+from serving import PATIENCE_S, ask, blank_png, clip_jpegs, receive, running_server, wait_until
 
 KEY = "correct-horse"
+PAST_IDLE_S = 61
 AUTHORISED = {"additional_headers": {"Authorization": f"Bearer {KEY}"}}
 
 
@@ -16,10 +19,10 @@ AUTHORISED = {"additional_headers": {"Authorization": f"Bearer {KEY}"}}
 def strict():
     flags = (
         "--max-frame-bytes 100000 --max-pixels 100000 --max-faces 2 --max-streams 1 "
-        "--max-requests 1 --idle-timeout-s 2 --log-level debug --allow-origin https://Lab.example/"
+        "--max-requests 1 --worker-timeout-s 1e6 --log-level debug --allow-origin https://Lab.example/"
     )
     env = {"RISORIUS_API_KEYS": f"other, {KEY}", "RISORIUS_FORBID_AFFECT": "true"}
-    with running_server(*flags.split(), env=env) as server:
+    with running_server(*flags.split(), env=env, held_clock=True) as server:
         server.http.headers["X-API-Key"] = KEY
         yield server
     assert KEY not in "".join(server.log)
@@ -28,7 +31,7 @@ def strict():
 
 @pytest.fixture(autouse=True)
 def _empty(strict):
-    wait_until(lambda: strict.metric("active_streams") == 0)
+    strict.wait_until_empty()
 
 
 def refusal(server, query="", **options):
@@ -39,7 +42,7 @@ def refusal(server, query="", **options):
 
 @contextmanager
 def upload_begun(server, length):
-    with sockets.create_connection(("127.0.0.1", server.port), timeout=60) as raw:
+    with sockets.create_connection(("127.0.0.1", server.port), timeout=PATIENCE_S) as raw:
         head = f"Host: x\r\nX-API-Key: {KEY}\r\nContent-Length: {length}\r\nExpect: 100-continue"
         raw.sendall(f"POST /v1/analyze HTTP/1.1\r\n{head}\r\n\r\n".encode())
         yield raw
@@ -114,7 +117,7 @@ def test_huge_picture_is_refused_from_its_announced_length(strict):
     with strict.stream(**AUTHORISED) as socket:
         socket.socket.sendall(b"\x82\xff" + (10**10).to_bytes(8) + b"mask")
         with pytest.raises(ConnectionClosed):
-            socket.recv(60)
+            socket.recv(PATIENCE_S)
     assert socket.close_code == 1009
 
 
@@ -122,9 +125,10 @@ def test_full_service_refuses_until_idle_clients_are_closed(strict):
     with strict.stream(**AUTHORISED) as socket, upload_begun(strict, 10) as raw:
         assert raw.recv(99).startswith(b"HTTP/1.1 100")
         refusals = refusal(strict, **AUTHORISED), strict.http.post("/v1/analyze", content=b"x")
+        strict.skip(PAST_IDLE_S)
         assert receive(socket)["code"] == "idle_timeout"
         with pytest.raises(ConnectionClosed):
-            socket.recv(60)
+            socket.recv(PATIENCE_S)
         assert raw.recv(99).startswith(b"HTTP/1.1 408")
     assert [(r.status_code, r.headers["Retry-After"]) for r in refusals] == [(503, "1")] * 2
     assert socket.close_code == 1008
@@ -133,10 +137,29 @@ def test_full_service_refuses_until_idle_clients_are_closed(strict):
         assert ask(socket, blank_png())["faces"] == []
 
 
-def test_request_that_never_ends_its_headers_is_closed(strict):
-    with sockets.create_connection(("127.0.0.1", strict.port), timeout=60) as raw:
-        raw.sendall(b"GET / HTTP/1.1\r\nHo")
-        assert raw.recv(1) == b""
+@pytest.mark.parametrize("n_earlier", [0, 1])
+def test_request_that_never_ends_its_headers_is_closed(strict, n_earlier):
+    with closing(HTTPConnection("127.0.0.1", strict.port, timeout=PATIENCE_S)) as connection:
+        connection.connect()
+        for _ in range(n_earlier):
+            connection.request("GET", "/health/live")
+            connection.getresponse().read()
+        connection.send(b"GET / HTTP/1.1\r\nHo")
+        strict.http.get("/health/live")  # By its answer, the service has read the above.
+        strict.skip(PAST_IDLE_S)
+        assert connection.sock.recv(1) == b""
+
+
+def test_connection_outlasts_its_clients_keeping_it(strict):
+    def is_closed():
+        return select.select([kept.sock], [], [], 0)[0] and kept.sock.recv(1) == b""
+
+    with closing(HTTPConnection("127.0.0.1", strict.port, timeout=PATIENCE_S)) as kept:
+        for pause_s in (0, 5, 60, 300, 490):  # Which leaves PATIENCE_S for the test's own steps.
+            strict.skip(pause_s)
+            kept.request("GET", "/health/live")
+            assert kept.getresponse().read() == b'{"status":"live"}'
+        strict.skip_until(is_closed, 200)
 
 
 def test_client_that_never_reads_gives_up_its_place(strict):
@@ -146,9 +169,10 @@ def test_client_that_never_reads_gives_up_its_place(strict):
         socket.send(clip_jpegs()[0])
         for _ in range(n_commands):
             socket.send('{"type": "get_baseline"}')
-        wait_until(lambda: strict.metric("active_streams") == 0)
-        replies = []
+        replies = [receive(socket), receive(socket)]
+        strict.skip_until(lambda: strict.metric("active_streams") == 0, PAST_IDLE_S)
         with suppress(ConnectionClosed):
             replies.extend(socket)
-    assert 0 < len(replies) < n_commands
+    assert len(replies) < n_commands
+    wait_until(lambda: len(strict.events("stream_closed")) == len(strict.events("stream_opened")))
     assert strict.events("stream_closed")[-1]["cause"] == "idle_timeout"

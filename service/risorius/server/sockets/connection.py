@@ -31,6 +31,7 @@ class Connection(asyncio.Protocol, asyncio.Transport):
         account: Account,
         bulk_queue: asyncio.Lock,
         metrics: Metrics,
+        on_data_between_calls: Callable[["Connection"], None],
         on_lost: Callable[["Connection"], None],
     ) -> None:
         super().__init__()
@@ -38,7 +39,7 @@ class Connection(asyncio.Protocol, asyncio.Transport):
         self.n_calls = 0  # Of the app. A request may begin while the last one is tidying up.
         self.n_unfinished_bytes = 0  # Of the message or request that is arriving.
         self._account, self._metrics, self._on_lost = account, metrics, on_lost
-        self._bulk_queue = bulk_queue
+        self._bulk_queue, self._on_data_between_calls = bulk_queue, on_data_between_calls
         self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport | None = None
         self._unread: deque[bytes | memoryview] = deque()
@@ -55,6 +56,8 @@ class Connection(asyncio.Protocol, asyncio.Transport):
         self._protocol.connection_made(self)
 
     def data_received(self, data: bytes) -> None:
+        if not self.n_calls:
+            self._on_data_between_calls(self)
         self._unread.append(data)
         self._n_unread_bytes += len(data)
         self._pass_on()

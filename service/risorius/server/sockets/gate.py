@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 import uvicorn
@@ -21,6 +22,9 @@ _TOLERATED_EXCESS_BYTES = 16 * 2**20
 _MOST_IDLE_CONNECTIONS = 4096
 _RESERVED_FILES, _RESERVED_FILES_A_WORKER = 96, 8
 _MOST_GARBAGE_BYTES = 2**20
+# A request is lost if it meets the closing of its connection, so the other end should close first.
+# Clients and proxies keep a connection for 5 s to 10 minutes.
+_KEPT_S = 620
 
 
 class Gate:
@@ -29,7 +33,9 @@ class Gate:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._service = app, service
         self._connections: set[Connection] = set()
-        self._idle_since: dict[Connection, float] = {}  # The longest idle comes first.
+        # In each, the longest idle comes first.
+        self._unheard_since: dict[Connection, float] = {}  # New, or within a request's headers.
+        self._kept_since: dict[Connection, float] = {}  # Answered, and silent ever since.
         self._bulk_queue = asyncio.Lock()
         self._n_garbage_bytes = 0
         reserved = _RESERVED_FILES + _RESERVED_FILES_A_WORKER * service.settings.workers
@@ -43,14 +49,18 @@ class Gate:
 
     def connect(self, *, app_state: dict[str, Any], **arguments: Any) -> Connection:
         """uvicorn's protocol factory. With no file to spare, the longest idle socket makes way."""
-        if len(self._connections) >= self._max_connections and self._idle_since:
-            self._drop(next(iter(self._idle_since)))
+        if len(self._connections) >= self._max_connections:
+            oldest = dict(
+                [*islice(self._unheard_since.items(), 1), *islice(self._kept_since.items(), 1)]
+            )
+            if oldest:
+                self._drop(min(oldest, key=oldest.__getitem__))
         account, metrics = self._service.budget.account(), self._service.metrics
-        connection = Connection(account, self._bulk_queue, metrics, self._forget)
+        connection = Connection(account, self._bulk_queue, metrics, self._stir, self._forget)
         state = app_state | {_STATE_KEY: connection}
         connection.set_protocol(AutoHTTPProtocol(app_state=state, **arguments))  # type: ignore[call-arg]
         self._connections.add(connection)
-        self._idle_since[connection] = time.monotonic()
+        self._unheard_since[connection] = time.monotonic()
         return connection
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,7 +72,7 @@ class Gate:
                 connection.end_message()
             return message
 
-        self._idle_since.pop(connection, None)
+        self._end_idleness(connection)
         connection.n_calls += 1
         connection.n_unfinished_bytes = 0
         if scope["type"] == "websocket":
@@ -74,27 +84,43 @@ class Gate:
             if connection not in self._connections:
                 self._free_parser(connection)
             elif not connection.n_calls:
-                self._idle_since[connection] = time.monotonic()
+                idle_since = self._unheard_since if connection.send else self._kept_since
+                idle_since[connection] = time.monotonic()
 
     async def close_idle(self) -> None:
         """uvicorn waits for ever on a request that never begins, or whose headers never end."""
         limit_s = self._service.settings.idle_timeout_s
+        await asyncio.gather(
+            self._expire(self._unheard_since, limit_s),
+            self._expire(self._kept_since, max(limit_s, _KEPT_S)),
+        )
+
+    async def _expire(self, idle_since: dict[Connection, float], limit_s: float) -> None:
         while True:
             now = time.monotonic()
-            oldest, since = next(iter(self._idle_since.items()), (None, now))
+            oldest, since = next(iter(idle_since.items()), (None, now))
             if oldest and now - since >= limit_s:
                 self._drop(oldest)
             else:
                 await asyncio.sleep(since + limit_s - now)
 
+    def _stir(self, connection: Connection) -> None:
+        if self._kept_since.pop(connection, None) is not None:
+            self._unheard_since[connection] = time.monotonic()
+
+    def _end_idleness(self, connection: Connection) -> bool:
+        """Returns whether the connection was idle."""
+        since = self._unheard_since.pop(connection, None), self._kept_since.pop(connection, None)
+        return since != (None, None)
+
     def _drop(self, connection: Connection) -> None:
-        del self._idle_since[connection]
+        self._end_idleness(connection)
         self._connections.remove(connection)
         connection.abort()
 
     def _forget(self, connection: Connection) -> None:
         self._connections.discard(connection)
-        if self._idle_since.pop(connection, None) is not None:
+        if self._end_idleness(connection):
             self._free_parser(connection)
 
     def _free_parser(self, connection: Connection) -> None:
@@ -114,6 +140,7 @@ class WebServer(uvicorn.Server):
             ws_max_size=max_frame_bytes + _TOLERATED_EXCESS_BYTES,
             ws_per_message_deflate=False,  # Pictures are compressed already.
             ws_ping_timeout=None,  # Under back-pressure a pong waits behind the frames.
+            timeout_keep_alive=2**31,  # The gate closes idle connections.
             lifespan="off",
             log_config=None,
             access_log=False,

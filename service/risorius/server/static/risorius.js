@@ -63,7 +63,9 @@ function address(client, path, options) {
 async function request(client, path, options, init) {
   const headers = client.apiKey ? { "X-API-Key": client.apiKey } : {};
   const signal = init.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-  const response = await fetch(address(client, path, options), { ...init, headers, signal }).catch(() => {
+  const attempt = () => fetch(address(client, path, options), { ...init, headers, signal });
+  // A kept connection may be closed just as it is used, and Node does not repeat the request by itself.
+  const response = await attempt().catch(attempt).catch(() => {
     const isForeign = globalThis.location && !client.url.startsWith(`${location.origin}/`);
     const hint = isForeign ? `, or it lacks --allow-origin ${location.origin}` : "";
     throw new ServiceError("connection_failed", `the service at ${client.url} cannot be reached${hint}`);
