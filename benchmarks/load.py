@@ -67,6 +67,11 @@ async def until(condition):
         await asyncio.sleep(0.05)
 
 
+async def until_empty(service):
+    """Earlier clients have gone, with all that they sent."""
+    await until(lambda: metric(service, "active_streams") == metric(service, "buffered_bytes") == 0)
+
+
 def metric(service, name, **labels):
     connection = service.connect()
     connection.request("GET", "/metrics")

@@ -10,7 +10,7 @@ import resource
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from multiprocessing import get_context
@@ -43,13 +43,18 @@ async def abandoned(service, outcomes, small):
     picture, count = (_flat_png(2500), 16) if small else (_flat_png(8000), 64)
     before = [metric(service, "errors_total", code="abandoned"), _http_results(service)]
 
-    async def post_and_leave():
+    async def post_and_leave(wait):
         links = [await _begin_post(service, len(picture), picture) for _ in range(count)]
-        await asyncio.sleep(0.05 if small else 0.5)
+        await wait
         for _, writer in links:
             writer.close()
+            await writer.wait_closed()
 
-    async with _tasks([post_and_leave()]):
+    if small:  # However slow the sender is, it leaves before the workers get on.
+        with _stopped(service.process.children()):
+            posted = count * len(picture)
+            await post_and_leave(until(lambda: metric(service, "buffered_bytes") == posted))
+    async with _tasks([] if small else [post_and_leave(asyncio.sleep(0.5))]):
         yield
         await until(lambda: metric(service, "buffered_bytes") < len(picture))
     outcomes["dropped"] = int(metric(service, "errors_total", code="abandoned") - before[0])
@@ -140,16 +145,14 @@ async def idle(service, outcomes, small):
     """1,100 connections that send nothing. At the end, a worker has to be replaced."""
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 4 * MAX_FILES), hard))
-    links = []
+    links = [await asyncio.open_connection("127.0.0.1", service.port) for _ in range(1100)]
 
-    async def connect_and_probe():
-        for _ in range(1100):
-            links.append(await asyncio.open_connection("127.0.0.1", service.port))
+    async def probe():
         for _ in range(1000):
             outcomes.update([await _ask(service, b"GET /health/live HTTP/1.1\r\nHost: x\r\n\r\n")])
             await asyncio.sleep(0.2)
 
-    async with _tasks([connect_and_probe()]):
+    async with _tasks([probe()]):
         yield
         await until(lambda: outcomes)
         restarts, ready = metric(service, "worker_restarts_total"), service.ready_workers()
@@ -205,6 +208,17 @@ async def _watch_memory(service, samples_mb):
         with suppress(psutil.NoSuchProcess):
             samples_mb.append(sum(member.memory_info().rss for member in family) / MB)
         await asyncio.sleep(0.025)
+
+
+@contextmanager
+def _stopped(processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.resume()
 
 
 @asynccontextmanager

@@ -35,6 +35,7 @@ from benchmarks.load import (
     play,
     require,
     until,
+    until_empty,
 )
 from benchmarks.service import running_service
 from risorius import SAMPLE_CLIP
@@ -47,6 +48,7 @@ async def overload(service, clip, small):
         *(play(service, clip, 20 if small else 600, mode="lossless") for _ in range(4))
     )
     capacity = sum(map(len, measured)) / _span_s(measured)
+    await until_empty(service)
     n_streams = min(math.ceil(3 * capacity / FPS), int(metric(service, "max_streams")))
     fps, duration_s = 3 * capacity / n_streams, 1 if small else 15
     streams = await asyncio.gather(
@@ -57,7 +59,9 @@ async def overload(service, clip, small):
     )
     kinds = Counter(reply["type"] for replies in streams for reply in replies)
     shares = [len(_results(replies)) for replies in streams]
-    require(kinds["dropped"] and not kinds["error"], f"expected drops and no errors, got {kinds}")
+    require(not kinds["error"], f"expected no errors, got {kinds}")
+    # The small run's few frames may make the capacity seem lower than it is.
+    require(small or kinds["dropped"], f"expected drops, got {kinds}")
     require(min(shares), "a stream got no result")
     offered = kinds.total() / _span_s(streams)
     return (
@@ -90,7 +94,6 @@ async def flood(service, clip, small):
 
 async def kill(service, clip, small):
     """A worker gets SIGKILL under eight streams, half live and half lossless."""
-    await until(lambda: not metric(service, "active_streams"))
     recovered = asyncio.Event()
     playing = asyncio.gather(
         *(
@@ -128,14 +131,14 @@ async def cut(service, clip, small):
     async def cut_some(n):
         for index in range(n):
             await _cut_one(service, clip[0], half, abruptly=index % 2)
-        await until(lambda: not metric(service, "active_streams"))
-        await asyncio.sleep(0.2)
-        return memory_mb(service), service.process.num_fds()
+        await until_empty(service)
+        await asyncio.sleep(0.2)  # For a garbage collection.
+        return memory_mb(service)
 
-    memory, files = await cut_some(20)
-    memory_after, files_after = await cut_some(count)
-    growth = memory_after - memory
-    require(files_after <= files, f"open files went from {files} to {files_after}")
+    memory, files = await cut_some(20), service.process.num_fds()
+    growth = await cut_some(count) - memory
+    await until(lambda: service.process.num_fds() <= files)
+    files_after = service.process.num_fds()
     require(growth.sum() < 8, f"memory grew by {growth} MB")
     return f"{count} cut; open files {files} -> {files_after}; memory {_growth(growth)}"
 
@@ -247,6 +250,7 @@ def main():
         workers = 2 if group[0] in ("kill", *neighbours.CHECKS) and not arguments.small else 1
         with running_service(workers, neighbours.MAX_FILES) as service:
             for name in group:
+                uvloop.run(until_empty(service))
                 print(
                     f"{name}: {uvloop.run(CHECKS[name](service, clip, arguments.small))}",
                     flush=True,

@@ -1,6 +1,5 @@
 """A real `risorius serve` on loopback, for the length of a measurement."""
 
-import socket
 import subprocess
 import sys
 import time
@@ -11,7 +10,7 @@ from http.client import HTTPConnection
 import psutil
 
 RISORIUS = [sys.executable, "-c", "from risorius.cli import main; main()"]
-_START_TIMEOUT_S = 120
+_START_TIMEOUT_S, _PATIENCE_S = 900, 120
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Service:
         return f"ws://127.0.0.1:{self.port}/v1/stream?{query}"
 
     def connect(self):
-        return HTTPConnection("127.0.0.1", self.port, timeout=30)
+        return HTTPConnection("127.0.0.1", self.port, timeout=_PATIENCE_S)
 
     def ready_workers(self):
         connection = self.connect()
@@ -43,18 +42,20 @@ class Service:
 @contextmanager
 def running_service(workers=1, max_files=None):
     """Yields once every worker is warm. The service inherits this process's cores."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --workers {workers} --log-level error".split()
+    flags = f"--host 127.0.0.1 --port 0 --workers {workers} --log-level error".split()
     limited = ["sh", "-c", f'ulimit -n {max_files} && exec "$@"', "sh"] if max_files else []
     with subprocess.Popen([*limited, *RISORIUS, "serve", *flags]) as process:
         try:
-            service = Service(psutil.Process(process.pid), port)
-            deadline = time.monotonic() + _START_TIMEOUT_S
-            while service.ready_workers() < workers:
+            parent, deadline = psutil.Process(process.pid), time.monotonic() + _START_TIMEOUT_S
+            while not (service := _listening(parent)) or service.ready_workers() < workers:
                 if process.poll() is not None or time.monotonic() > deadline:
                     sys.exit("error: the service did not start")
                 time.sleep(0.05)
             yield service
         finally:
             process.terminate()
+
+
+def _listening(process):
+    ports = [link.laddr.port for link in process.net_connections() if link.status == "LISTEN"]
+    return Service(process, ports[0]) if ports else None

@@ -1,11 +1,16 @@
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 import affect_corpora
 import risorius
 from risorius_training.corpora.source import CorpusSource
 from serving import running_server
+
+# These checks go by the wall clock.
+settings.register_profile("patient", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("patient")
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +20,7 @@ def analyzer():
 
 @pytest.fixture(scope="session")
 def server():
-    """A real service with default settings and one worker. Tests must leave it running."""
+    """A real service with one worker. Tests must leave it running."""
     with running_server() as running:
         yield running
     assert "Traceback" not in "".join(running.log)

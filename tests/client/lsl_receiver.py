@@ -13,13 +13,14 @@ for name in (sys.argv[1], f"{sys.argv[1]}-events"):
 numbers, markers = inlets
 labels = numbers.info(120).get_channel_labels()
 
-joined = pylsl.local_clock()
-event, happened = {}, 0.0
-while not (event.get("au") == "AU12" and event["type"] == "au_began" and happened > joined + 0.5):
+samples = [numbers.pull_sample(120)]
+n_smiles = 0
+while n_smiles < 2:  # The first may have begun before we joined.
     (marker,), happened = markers.pull_sample(120)
     event = json.loads(marker)
-samples = [numbers.pull_sample(120)]
-while samples[-1][1] < happened + 0.5:
+    n_smiles += (event["type"], event.get("au")) == ("au_began", "AU12")
+told = pylsl.local_clock()
+while samples[-1][1] < told:
     samples.append(numbers.pull_sample(120))
 named = [(dict(zip(labels, values, strict=True)), stamp - happened) for values, stamp in samples]
 print(json.dumps({"samples": named, "event": event}))

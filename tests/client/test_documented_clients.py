@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from chromium import chromium
-from serving import clip_jpegs
+from serving import PATIENCE_S, clip_jpegs
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -34,6 +34,7 @@ def test_python_example(server, tmp_path, monkeypatch, capsys, page, index, n_li
 def test_javascript_example_and_the_api_page_in_a_browser(server):
     with chromium() as browser:
         page, requested = browser.new_page(), []
+        page.set_default_timeout(1000 * PATIENCE_S)
         page.on("request", lambda request: requested.append(request.url))
         page.goto(f"{server.url}/docs")
         page.get_by_text("/v1/baseline").first.wait_for()

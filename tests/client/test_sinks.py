@@ -123,27 +123,30 @@ def test_lsl_carries_named_channels_and_markers_on_its_own_clock(server, tmp_pat
         port = probe.getsockname()[1]
     config = LSL_ON_LOOPBACK.format(port=port, base_port=port + 1, session=uuid.uuid4().hex)
     (tmp_path / "lsl.cfg").write_text(config)
-    pipes = {
-        "env": clean_environment({"LSLAPICFG": str(tmp_path / "lsl.cfg")}),
-        "stdout": subprocess.PIPE,
-    }
+    env = clean_environment({"LSLAPICFG": str(tmp_path / "lsl.cfg")})
     (frames := tmp_path / "frames").mkdir()
     # The smile comes again and again, as the receiver joins at any time.
-    save_frames(frames, (["rest"] * 3 + ["left_smile"] * 3) * 60)
+    save_frames(frames, (["rest"] * 3 + ["left_smile"] * 3) * PATIENCE_S)
     options = ["--url", server.url, "--lsl", "Face", "--fps", "6", "--outputs", "blendshapes"]
-    with subprocess.Popen([*RISORIUS, "stream", frames, *options], **pipes) as sender:
+    with (
+        (tmp_path / "sent").open("w") as printed,  # A pipe would fill, and hold up the sender.
+        subprocess.Popen(
+            [*RISORIUS, "stream", frames, *options], env=env, stdout=printed
+        ) as sender,
+    ):
         try:
             receiver = [sys.executable, Path(__file__).with_name("lsl_receiver.py"), "Face"]
-            heard = subprocess.run(receiver, timeout=2 * PATIENCE_S, check=True, **pipes).stdout
+            heard = json.loads(subprocess.check_output(receiver, timeout=2 * PATIENCE_S, env=env))
         finally:
             sender.terminate()
-        sent = {round(r["timestamp"], 3): r["faces"][0] for r in map(json.loads, sender.stdout)}
-    heard = json.loads(heard)
+    *lines, _ = (tmp_path / "sent").read_text().split("\n")
+    sent = {round(r["timestamp"], 3): r["faces"][0] for r in map(json.loads, lines)}
     face = sent[round(heard["event"]["onset"], 3)]
     expected = {"face_id": 0, "flagged": int(bool(face["flags"])), "calibrated": 0}
     for output, pattern in (("pose", "pose_{}"), ("aus", "{}_r"), ("blendshapes", "blendshape_{}")):
         expected |= {pattern.format(name): value for name, value in face[output].items()}
     assert face["aus"]["AU12"] >= 1
-    # On a busy machine, frames are read late.
-    near = [sample for sample, after_s in heard["samples"] if abs(after_s) < 0.5]
-    assert pytest.approx(expected, abs=1e-4) in near
+    assert pytest.approx(expected, abs=1e-4) in [sample for sample, _ in heard["samples"]]
+    # The marker lies a whole number of frames before the sample of the frame that told of it.
+    lags = [6 * after_s for _, after_s in heard["samples"]]
+    assert any(abs(lag - n_frames) < 0.005 for lag in lags for n_frames in range(6))

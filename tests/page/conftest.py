@@ -8,6 +8,12 @@ from serving import PATIENCE_S
 
 expect.set_options(timeout=1000 * PATIENCE_S)
 
+# Else a busy machine could outlast a notice, a calibration or the wait for a reply.
+PATIENT_TIMERS = """{
+    const own = setTimeout;
+    globalThis.setTimeout = (action, ms, ...rest) => own(action, ms > 5000 ? 600_000 : ms, ...rest);
+}"""
+
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
@@ -22,6 +28,7 @@ def page(browser):
     """A phone-sized page, which must raise no error and ask nothing of another host."""
     page = browser.new_page(viewport={"width": 360, "height": 740}, ignore_https_errors=True)
     page.set_default_timeout(1000 * PATIENCE_S)
+    page.add_init_script(PATIENT_TIMERS)
     faults, urls = [], []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))

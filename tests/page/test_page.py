@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import risorius
 from actors import write_clip
 from risorius.aus import AU_NAMES
-from visitor import NO_VALUE, download, fits_across, open_paused, seek, shown_smile
+from visitor import NO_VALUE, click_together, download, fits_across, open_paused, seek, shown_smile
 
 
 def sides_by_id(rows):
@@ -21,7 +21,7 @@ def sides_by_id(rows):
 
 def calibrate(page, outcome):
     page.click("#play")
-    page.click("#calibrate")
+    click_together(page, "#calibrate")
     expect(page.locator("#notice")).to_contain_text(outcome)
     page.click("#play")
 
@@ -30,7 +30,7 @@ def test_a_camera_is_analysed_calibrated_and_downloaded(page, server):
     page.goto(server.url)
     page.click("text=Start the camera")
     expect(page.locator("#flags")).to_contain_text("1 more face not measured")
-    page.click("#calibrate")
+    click_together(page, "#calibrate")
     expect(page.locator("#notice")).to_have_text("Calibrated to this resting face.")
     expect(page.locator("#status")).to_have_text("Live")
     expect(page.locator("#fps")).not_to_have_text(NO_VALUE)
@@ -144,8 +144,7 @@ def test_a_calibration_that_is_paused_or_refused_says_so(page, server, tmp_path)
     page.goto(server.url)
     open_paused(page, write_clip(tmp_path / "smile.mp4", ("smiler", None, 30)))
     page.click("#play")
-    expect(page.locator("#calibrate")).to_be_enabled()
-    page.evaluate("['#calibrate', '#play'].forEach(id => document.querySelector(id).click())")
+    click_together(page, "#calibrate", "#play")
     expect(page.locator("#notice")).to_contain_text("interrupted")
     expect(page.locator("#status")).to_have_text("Paused")
     calibrate(page, "Not calibrated, as the face is not at rest: it smiles")

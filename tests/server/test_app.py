@@ -144,6 +144,7 @@ def test_metrics_count_what_happened(server):
         ("stage_seconds_count", {"stage": "decode"}),
         ("latency_seconds_sum", {}),
     ]
+    server.wait_until_empty()
     before = [server.metric(name, **labels) for name, labels in wanted]
     replies = [
         server.http.post("/v1/analyze", content=data).json()

@@ -27,7 +27,9 @@ def test_app_runs_under_hypercorn(server):
                     assert json.loads(ws.recv(PATIENCE_S))["type"] == "ready"
                     streamed = process(ws, clip_jpegs()[0], 0)
                 url = f"http://{address}/v1/analyze"
-                posted = httpx.post(url, content=clip_jpegs()[0], trust_env=False).json()
+                posted = httpx.post(
+                    url, content=clip_jpegs()[0], trust_env=False, timeout=PATIENCE_S
+                ).json()
             finally:
                 hypercorn.terminate()
     expected = server.http.post("/v1/analyze", content=clip_jpegs()[0]).json()["faces"]

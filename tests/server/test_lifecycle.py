@@ -6,15 +6,31 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from serving import (
+    PATIENCE_S,
     RISORIUS,
     ask,
     clean_environment,
     clip_jpegs,
+    hooked,
     process,
     receive,
     send_frame,
     wait_until,
 )
+
+STOPPED_WORKERS = """
+import os, signal, sys
+
+if "risorius.server.workers.main" in sys.orig_argv:
+    os.kill(os.getpid(), signal.SIGSTOP)
+"""
+
+
+def has_status(process, status):
+    try:
+        return process.status() == status
+    except psutil.NoSuchProcess:
+        return status == psutil.STATUS_ZOMBIE
 
 
 def serve(*flags):
@@ -40,11 +56,15 @@ def test_busy_port_and_missing_model_are_named(server, tmp_path):
     assert "Traceback" not in missing.stderr
 
 
-def test_ready_only_between_warm_up_and_sigterm_which_answers_accepted_frames(start_server):
-    server = start_server(wait=False)
-    (worker,) = wait_until(lambda: server.workers)
-    wait_until(lambda: "risorius.server.workers.main" in worker.cmdline())
-    worker.suspend()
+def test_ready_only_between_warm_up_and_sigterm_which_answers_accepted_frames(
+    start_server, tmp_path
+):
+    server = start_server(
+        "--drain-timeout-s", 600, wait=False, env=hooked(tmp_path, STOPPED_WORKERS)
+    )
+    (worker,) = wait_until(
+        lambda: [w for w in server.workers if has_status(w, psutil.STATUS_STOPPED)]
+    )
     assert server.http.get("/health/live").status_code == 200
     assert server.http.get("/health/ready").json()["code"] == "not_ready"
     assert server.http.post("/v1/analyze", content=b"x").status_code == 503
@@ -56,8 +76,7 @@ def test_ready_only_between_warm_up_and_sigterm_which_answers_accepted_frames(st
         worker.suspend()
         send_frame(socket, clip_jpegs()[0], 0)
         send_frame(socket, clip_jpegs()[1], 1)
-        assert socket.ping().wait(60)
-        server.http.get("/health/live")  # By its answer, the frames have left the socket.
+        server.wait_until_holding(*clip_jpegs()[:2])
         for member in (server.parent, worker):  # As an init system does.
             member.send_signal(signal.SIGTERM)
         server.wait_for("draining")
@@ -67,15 +86,15 @@ def test_ready_only_between_warm_up_and_sigterm_which_answers_accepted_frames(st
         worker.resume()
         replies = [receive(socket), receive(socket)]
         with pytest.raises(ConnectionClosed):
-            socket.recv(60)
+            socket.recv(PATIENCE_S)
     assert [(reply["frame"], len(reply["faces"])) for reply in replies] == [(0, 1), (1, 1)]
     assert socket.close_code == 1012
-    assert server.process.wait(60) == 0
+    assert server.process.wait(PATIENCE_S) == 0
     assert not worker.is_running()
 
 
 def test_hung_worker_is_replaced_and_calibration_survives(start_server):
-    server = start_server("--worker-timeout-s", 2)
+    server = start_server(held_clock=True)
     resting, moving = clip_jpegs()[0], clip_jpegs()[-1]
     with server.stream() as marked, server.stream() as given, server.stream() as unfinished:
         marked.send('{"type": "calibrate", "duration_s": 0}')
@@ -89,9 +108,10 @@ def test_hung_worker_is_replaced_and_calibration_survives(start_server):
 
         server.workers[0].suspend()
         send_frame(marked, resting, 1)
-        assert marked.ping().wait(60)
-        server.http.get("/health/live")
+        server.wait_until_holding(resting)
         send_frame(given, moving, 1)
+        server.wait_until_holding(resting, moving)
+        server.skip(16)
         failed, after = receive(marked), receive(given)["faces"][0]
         resumed = process(marked, resting, 2)
         assert ask(marked, {"type": "get_baseline", "face_id": 1})["baseline"] == baseline
@@ -105,4 +125,4 @@ def test_hung_worker_is_replaced_and_calibration_survives(start_server):
 
     (orphan,) = server.workers
     server.process.kill()
-    wait_until(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: has_status(orphan, psutil.STATUS_ZOMBIE))

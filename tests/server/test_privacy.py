@@ -6,7 +6,7 @@ import os
 import cv2
 import numpy as np
 
-from serving import ask, clip_jpegs
+from serving import ask, clip_jpegs, hooked
 
 # Every Python process of the service reports its network calls and the files it opens to write.
 AUDIT = """
@@ -28,9 +28,7 @@ def test_pictures_stay_in_memory_and_nothing_is_contacted(server, start_server, 
     hooks, scratch = tmp_path / "hooks", tmp_path / "scratch"
     hooks.mkdir()
     scratch.mkdir()
-    (hooks / "sitecustomize.py").write_text(AUDIT)
-    path = os.pathsep.join(filter(None, [str(hooks), os.environ.get("PYTHONPATH")]))
-    env = {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(scratch)}
+    env = hooked(hooks, AUDIT) | {"PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(scratch)}
     watched = start_server("--log-level", "debug", env=env, cwd=scratch)
     n_lines_at_ready = len(watched.log)
 

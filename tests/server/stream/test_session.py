@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import cv2
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
 from portraits import scene
-from serving import ask, blank_png, clip_jpegs, process, receive, send_frame
+from serving import PATIENCE_S, ask, blank_png, clip_jpegs, process, receive, send_frame
 
 
 def test_ready_describes_the_stream(server):
@@ -43,7 +44,7 @@ def test_bad_option_is_named_and_closes(server, query, cause):
     with server.connect(query) as socket:
         error = receive(socket)
         with pytest.raises(ConnectionClosed):
-            socket.recv(10)
+            socket.recv(PATIENCE_S)
     assert (error["code"], socket.close_code) == ("bad_option", 1008)
     assert cause in error["message"]
 
@@ -93,7 +94,7 @@ def test_timestamps_may_not_run_backwards_until_a_reset(server):
     with server.stream() as socket:
         assert process(socket, blank_png(), 500)["timestamp"] == 500
         error = process(socket, blank_png(), 499)
-        assert 500 < ask(socket, blank_png())["timestamp"] < 560
+        assert 500 < ask(socket, blank_png())["timestamp"] < 500 + PATIENCE_S
         socket.send('{"type": "reset"}')
         after = ask(socket, blank_png())
     assert (error["frame"], error["code"]) == (1, "bad_timestamp")
@@ -103,10 +104,14 @@ def test_timestamps_may_not_run_backwards_until_a_reset(server):
 
 @pytest.mark.parametrize("mode", ["live", "lossless"])
 def test_burst_is_answered_in_order_and_only_live_drops(server, mode):
+    server.wait_until_empty()
     dropped_before = server.metric("frames_total", outcome="dropped")
-    with server.stream(f"mode={mode}") as socket:
-        for number in range(100):
-            send_frame(socket, clip_jpegs()[0], number / 30)
+    with server.stream(f"mode={mode}", max_queue=None) as socket:
+        # A lossless sender would wait for a stopped worker.
+        with server.workers_stopped() if mode == "live" else nullcontext():
+            for number in range(100):
+                send_frame(socket, clip_jpegs()[0], number / 30)
+            assert mode == "lossless" or socket.ping().wait(PATIENCE_S)
         replies = [receive(socket) for _ in range(100)]
     dropped = sum(reply["type"] == "dropped" for reply in replies)
     assert [(r["frame"], r["timestamp"]) for r in replies] == [(n, n / 30) for n in range(100)]

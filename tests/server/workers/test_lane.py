@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from serving import ask, blank_png, clip_jpegs, process, wait_until
+from serving import blank_png, clip_jpegs, process
 
 
 def test_photos_and_heavy_frames_go_to_a_spare_and_a_live_stream_goes_on(start_server):
@@ -23,14 +23,14 @@ def test_photos_and_heavy_frames_go_to_a_spare_and_a_live_stream_goes_on(start_s
         ThreadPoolExecutor() as pool,
     ):
         photos.send('{"type": "calibrate", "duration_s": 0, "face_id": 0}')
-        assert ask(photos, heavy)["faces"][0]["calibrated"]  # The command moved with the stream.
+        assert process(photos, heavy, 0)["faces"][0]["calibrated"]  # The command moved with it.
         (spare,) = set(server.workers) - {regular}
         spare.suspend()
         try:
             still = pool.submit(server.http.post, "/v1/analyze", content=heavy)
-            frame = pool.submit(ask, photos, heavy)
+            frame = pool.submit(process, photos, heavy, 0.1)
             small = pool.submit(server.http.post, "/v1/analyze", content=blank_png())
-            wait_until(lambda: server.metric("buffered_bytes") == 2 * len(heavy) + len(blank_png()))
+            server.wait_until_holding(heavy, heavy, blank_png())
             assert process(live, clip_jpegs()[0], 0)["faces"]
             assert not any(waiting.done() for waiting in (still, frame, small))
         finally:
@@ -38,4 +38,4 @@ def test_photos_and_heavy_frames_go_to_a_spare_and_a_live_stream_goes_on(start_s
         assert still.result().json()["faces"] == expected
         assert small.result().json()["faces"] == []
         assert frame.result()["faces"][0]["id"] == 0
-    wait_until(lambda: server.metric("active_streams") == server.metric("buffered_bytes") == 0)
+    server.wait_until_empty()

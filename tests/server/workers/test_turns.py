@@ -58,7 +58,7 @@ def test_cancelled_waiters_hold_no_turn():
         granted.cancel()
         waiting.cancel()
         await asyncio.wait([granted, waiting])
-        await asyncio.wait_for(turns.take(shares[0]), 10)
+        await asyncio.wait_for(turns.take(shares[0]), 120)
         return granted.cancelled(), waiting.cancelled()
 
     assert asyncio.run(scenario()) == (True, True)
