@@ -1,7 +1,11 @@
 """Results as a table: a row for each face, and one for each frame that has none."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol
+
+from pydantic_core import to_json
 
 from risorius.arkit import BLENDSHAPES
 from risorius.faces.points import N_LANDMARKS
@@ -11,13 +15,24 @@ from risorius.pipeline.model import Model
 from risorius.results import FaceResult
 
 UNREADABLE = "unreadable"
-Row = list[Any]
+
+
+class Row(NamedTuple):
+    """A face's numbers can run to thousands, so they are never handled one by one."""
+
+    before: list[Any]
+    numbers: list[float] | None  # None without a face.
+    after: tuple[str, ...] = ()
 
 
 class TableLayout(Protocol):
     columns: dict[str, type]
+    n_numbers: int
 
     def rows(self, result: FileResult) -> Iterator[Row]: ...
+
+    def text(self, numbers: list[float]) -> bytes:
+        """With commas between."""
 
 
 class Group(NamedTuple):
@@ -36,6 +51,7 @@ class Columns:
             _named("aus", model.targets, "{}_r"),
             *output_groups(model, outputs),
         ]
+        self.n_numbers = sum(len(group.names) for group in self._groups)
         self.columns: dict[str, type] = {
             "source": str,
             "frame": int,
@@ -53,12 +69,15 @@ class Columns:
         source, frame, timestamp = result["source"], result["frame"], result["timestamp"]
         for face in result["faces"]:
             flags = " ".join(face["flags"])
-            row: Row = [source, frame, face["id"], timestamp, face["confidence"], 1]
-            yield [*row, int(face["calibrated"]), flags, *face["box"], *values(self._groups, face)]
+            first = [source, frame, face["id"], timestamp, face["confidence"], 1]
+            first += [int(face["calibrated"]), flags, *face["box"]]
+            yield Row(first, values(self._groups, face))
         if not result["faces"]:
             fault = UNREADABLE if result["type"] == "error" else None
-            row = [source, frame, None, timestamp, None, 0, None, fault]
-            yield row + [None] * (len(self.columns) - len(row))
+            yield Row([source, frame, None, timestamp, None, 0, None, fault, *[None] * 4], None)
+
+    def text(self, numbers: list[float]) -> bytes:
+        return shortest(numbers)
 
 
 class WithEvents:
@@ -70,6 +89,7 @@ class WithEvents:
     def __init__(self, layout: TableLayout) -> None:
         self._layout = layout
         self.columns = layout.columns | {"events": str}
+        self.n_numbers = layout.n_numbers
 
     def rows(self, result: FileResult) -> Iterator[Row]:
         rows = list(self._layout.rows(result))
@@ -78,7 +98,11 @@ class WithEvents:
         for event in result.get("events", ()):
             au = f":{event['au']}" if event["type"].startswith("au_") else ""
             words[places.get(event["face_id"], 0)].append(f"{event['face_id']}:{event['type']}{au}")
-        return ([*row, " ".join(own)] for row, own in zip(rows, words, strict=True))
+        for row, own in zip(rows, words, strict=True):
+            yield row._replace(after=(*row.after, " ".join(own)))
+
+    def text(self, numbers: list[float]) -> bytes:
+        return self._layout.text(numbers)
 
 
 def output_groups(model: Model, outputs: Sequence[Output]) -> list[Group]:
@@ -97,18 +121,26 @@ def output_groups(model: Model, outputs: Sequence[Output]) -> list[Group]:
         "blendshapes": _named("blendshapes", BLENDSHAPES, "blendshape_{}"),
         "transform": Group(
             [f"transform_{row}{column}" for row in range(4) for column in range(4)],
-            lambda face: [value for row in face["transform"] for value in row],
+            lambda face: chain(*face["transform"]),
         ),
         "landmarks": Group(
             [f"landmark_{axis}_{i}" for axis in "xyz" for i in range(N_LANDMARKS)],
-            lambda face: [point[axis] for axis in range(3) for point in face["landmarks"]],
+            lambda face: chain(*(map(itemgetter(axis), face["landmarks"]) for axis in range(3))),
         ),
     }
     return [group for output, group in groups.items() if output in outputs]
 
 
 def values(groups: Iterable[Group], face: FaceResult) -> list[float]:
-    return [value for group in groups for value in group.values(face)]
+    numbers: list[float] = []
+    for group in groups:
+        numbers += group.values(face)
+    return numbers
+
+
+def shortest(numbers: list[float]) -> bytes:
+    """Each as Python would print it, in a fraction of the time."""
+    return to_json(numbers)[1:-1]
 
 
 def _named(output: str, keys: Sequence[str], pattern: str) -> Group:

@@ -6,14 +6,16 @@ the line between the face and the camera, so they are turned by that line's dire
 
 import math
 from collections.abc import Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 
 import numpy as np
 
 from risorius.arrays import Floats
 from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from risorius.files.analysis import FileResult
-from risorius.files.tables.columns import Row, output_groups, values
-from risorius.files.tables.openface_points import EYES, FACE, IRISES, POINTS
+from risorius.files.tables.columns import Row, output_groups, shortest, values
+from risorius.files.tables.openface_points import EYES, FACE, IRISES, POINTS, USED
 from risorius.options import Options
 from risorius.pipeline.events import PRESENT
 from risorius.pipeline.model import Model
@@ -22,11 +24,13 @@ from risorius.results import FaceResult, Gaze, Pose
 _INTENSITY_AUS = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
 _PRESENCE_AUS = sorted((*_INTENSITY_AUS, 28))
 _OUTER_EYE_SPAN_MM = 90.0  # An adult's, roughly; distances are no better than this guess.
-_OUTER_CORNERS = [RIGHT_EYE_CORNERS[0], LEFT_EYE_CORNERS[0]]
+_OUTER_CORNERS = [USED.index(corners[0]) for corners in (RIGHT_EYE_CORNERS, LEFT_EYE_CORNERS)]
+_USED_OF = itemgetter(*USED)
+_IDENTITY = np.eye(3)
 
 
 class OpenFaceColumns:
-    """Values are text, with OpenFace's decimals. Columns that it lacks come after its own."""
+    """Values have OpenFace's decimals. Columns that it lacks come after its own, as in ours."""
 
     def __init__(self, model: Model, options: Options, *, with_source: bool) -> None:
         self._one_face = options.max_faces == 1
@@ -38,50 +42,62 @@ class OpenFaceColumns:
         needed = ("landmarks", "gaze") if self._with_gaze else ("landmarks",)
         self.options = Options.parse({**dict(options), "outputs": options.outputs + needed})
         gaze = {f"gaze_{eye}_{axis}": 6 for eye in (0, 1) for axis in "xyz"}
-        decimals = {
+        decimals: dict[str, int | None] = {
             **({**gaze, "gaze_angle_x": 3, "gaze_angle_y": 3} if self._with_gaze else {}),
             **{f"eye_lmk_{axis}_{i}": 1 for axis in "xyXYZ" for i in range(len(POINTS[EYES]))},
             **{f"pose_{kind}{axis}": n for kind, n in (("T", 1), ("R", 3)) for axis in "xyz"},
             **{f"{axis}_{i}": 1 for axis in "xyXYZ" for i in range(len(POINTS[FACE]))},
             **{f"{au}_r": 2 for au in self._intensity},
             **{f"{au}_c": 2 for au in self._presence},
-            **{name: 4 for group in self._extras for name in group.names},
+            **{name: None for group in self._extras for name in group.names},
         }
-        self._measures = list(decimals)
-        self._pattern = ",".join(f"%.{n}f" for n in decimals.values())
+        self.n_numbers = len(decimals)
+        # Most numbers are rounded already, and the shortest form of tenths has one decimal.
+        self._runs: list[tuple[slice, bytes | None]] = []
+        start = 0
+        for n, run in groupby(decimals.values()):
+            count = len(list(run))
+            pattern = None if n in (1, None) else ",".join([f"%.{n}f"] * count).encode()
+            self._runs.append((slice(start, start + count), pattern))
+            start += count
         first = ["frame", "face_id", "timestamp", "confidence", "success"]
         last = ["source"] if with_source else []
-        self.columns: dict[str, type] = dict.fromkeys(first + self._measures + last, str)
+        self.columns: dict[str, type] = dict.fromkeys([*first, *decimals, *last], str)
 
     def rows(self, result: FileResult) -> Iterator[Row]:
         frame, timestamp = result["frame"] + 1, f"{result['timestamp']:.3f}"
-        source = [result["source"]] if self._with_source else []
+        source = (result["source"],) if self._with_source else ()
         for face in result["faces"]:
             first = [frame, 0 if self._one_face else face["id"], timestamp]
-            yield [*first, f"{face['confidence']:.2f}", 1, *self._of(face, result["size"]), *source]
+            first += [f"{face['confidence']:.2f}", 1]
+            yield Row(first, self._of(face, result["size"]), source)
         if not result["faces"]:
-            first = [frame, 0 if self._one_face else None, timestamp]
-            yield [*first, "0.00", 0, *[None] * len(self._measures), *source]
+            yield Row([frame, 0 if self._one_face else None, timestamp, "0.00", 0], None, source)
 
-    def _of(self, face: FaceResult, size: list[int]) -> list[str]:
-        landmarks = np.array(face["landmarks"])
-        pixels = np.einsum("ij,jk", POINTS, landmarks)  # Not BLAS, which would start threads.
+    def text(self, numbers: list[float]) -> bytes:
+        return b",".join(
+            pattern % tuple(numbers[run]) if pattern else shortest(numbers[run])
+            for run, pattern in self._runs
+        )
+
+    def _of(self, face: FaceResult, size: list[int]) -> list[float]:
+        landmarks = np.fromiter(chain(*_USED_OF(face["landmarks"])), float).reshape(-1, 3)
+        pixels = POINTS @ landmarks  # Too small for BLAS to start threads.
         mm = in_space(pixels, landmarks[_OUTER_CORNERS], *size)
-        points = np.hstack([pixels[:, :2], mm])
+        points = np.hstack([pixels[:, :2], mm]).round(1)
         position = mm[FACE].mean(axis=0).tolist()
         aus = face["aus"]
-        numbers = (
+        return [
             *(_gaze_values(face["gaze"], mm) if self._with_gaze else ()),
             *points[EYES].T.ravel().tolist(),
-            *position,
+            *(round(along, 1) for along in position),
             *head_angles(face["pose"], line_of_sight(position)),
             *points[FACE].T.ravel().tolist(),
             *(aus[au] for au in self._intensity),
             # Rounded first, so that presence agrees with the intensity as it is written.
             *(round(aus[au], 2) >= PRESENT for au in self._presence),
             *values(self._extras, face),
-        )
-        return (self._pattern % numbers).split(",")
+        ]
 
 
 def in_space(pixels: Floats, outer_corners: Floats, width: int, height: int) -> Floats:
@@ -115,14 +131,14 @@ def gaze_vector(gaze: Gaze, sight: Floats) -> Floats:
 def _gaze_values(gaze: Gaze, mm: Floats) -> list[float]:
     """Each eye's vector, and their mean's angles in radians: positive to the right, and down."""
     first, second = (gaze_vector(gaze, line_of_sight(mm[i].mean(axis=0).tolist())) for i in IRISES)
-    x, y, z = first + second
-    return [*first, *second, math.atan2(x, -z), math.atan2(y, -z)]
+    x, y, z = (first + second).tolist()
+    return [*first.tolist(), *second.tolist(), math.atan2(x, -z), math.atan2(y, -z)]
 
 
 def _turn(axis: int, angle: float) -> Floats:
     """The right-handed rotation about one axis."""
     a, b = (axis + 1) % 3, (axis + 2) % 3
-    matrix = np.eye(3)
+    matrix = _IDENTITY.copy()
     matrix[a, a] = matrix[b, b] = math.cos(angle)
     matrix[a, b], matrix[b, a] = -math.sin(angle), math.sin(angle)
     return matrix

@@ -44,6 +44,8 @@ def _ring(iris: Floats, radius: float, angles: Floats) -> Floats:
     return ring
 
 
-POINTS = _points()  # (68 + 56, 478)
+_WEIGHTS = _points()
+USED: list[int] = np.flatnonzero(_WEIGHTS.any(axis=0)).tolist()  # A fifth of the mesh's points.
+POINTS = _WEIGHTS[:, USED]  # (68 + 56, len(USED))
 FACE, EYES = slice(0, 68), slice(68, None)
 IRISES = slice(68, 76), slice(96, 104)
