@@ -42,6 +42,10 @@ class BadTimestamp(ClientError):
     code = "bad_timestamp"
 
 
+class BadRegion(ClientError):
+    code = "bad_region"
+
+
 class BadBaseline(ClientError):
     code = "bad_baseline"
 

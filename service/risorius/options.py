@@ -49,6 +49,9 @@ class Options(BaseModel):
         description="`neutral` uses a resting face once one is given; `auto` also learns it.",
     )
     smoothing: bool = Field(True, description="Steady the values over time.")
+    regions: bool = Field(
+        False, description="Say in each result which region of the next frame is enough."
+    )
 
     @field_validator("outputs", mode="before")
     @classmethod

@@ -11,9 +11,11 @@ Flag = Literal[
     "too_bright",
     "blurred",
     "out_of_frame",
+    "out_of_region",
     "covered",
     "unfamiliar",
 ]
+Region = list[int]  # x, y, width and height, in the whole frame's pixels.
 
 
 class Pose(TypedDict):
@@ -79,7 +81,14 @@ class Latency(TypedDict):
 class Notice(TypedDict):
     """What a person should be told about a frame. `message` says it in a sentence."""
 
-    code: Literal["more_faces", "person_changed", "no_face", "baseline_unused", "not_resting"]
+    code: Literal[
+        "more_faces",
+        "person_changed",
+        "no_face",
+        "baseline_unused",
+        "baseline_doubtful",
+        "not_resting",
+    ]
     message: str
     count: NotRequired[int]
     face_id: NotRequired[int]
@@ -108,3 +117,5 @@ class Result(TypedDict):
     latency_ms: Latency
     notices: NotRequired[list[Notice]]
     events: NotRequired[list[Event]]
+    region: NotRequired[Region | None]  # What is needed of the next frame. None: all of it.
+    region_shrink: NotRequired[int]  # How many times smaller that may be sent.

@@ -7,7 +7,8 @@ from PIL import Image
 from skimage.data import astronaut
 
 import risorius
-from risorius.decode import decode_picture, decode_shrunk
+from risorius.decode import decode_picture
+from risorius.decode.pictures import EncodedPicture
 from risorius.faces import Face, FaceFinder, Tracker
 from risorius.faces.crop import Box
 from risorius.faces.shrinking import choose_shrink, rescaled
@@ -94,7 +95,7 @@ def test_shrunk_picture_is_upright_and_averages_whole_blocks(size, kind, expecte
     exif[0x0112] = 6
     saved = io.BytesIO()
     Image.fromarray(astronaut()).resize(size).save(saved, kind, exif=exif, quality=95)
-    image, shrink = decode_shrunk(saved.getvalue(), lambda longer_side: 4)
+    image, _, shrink, _ = EncodedPicture(saved.getvalue()).shrunk(4)
     full = decode_picture(saved.getvalue())
     averaged = cv2.resize(full, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     assert shrink == expected

@@ -9,7 +9,7 @@ from risorius.lazy import on_first_use
 if TYPE_CHECKING:
     from risorius.decode.camera import read_camera
     from risorius.decode.network import read_network_camera
-    from risorius.decode.pictures import decode_picture, decode_shrunk
+    from risorius.decode.pictures import decode_picture
     from risorius.decode.timing import Frame
     from risorius.decode.video import probe_video, read_pipe, read_video
 
@@ -20,7 +20,6 @@ __all__ = [
     "Frame",
     "PictureHeader",
     "decode_picture",
-    "decode_shrunk",
     "probe_video",
     "read_camera",
     "read_header",
@@ -33,7 +32,6 @@ __all__ = [
 _HOMES = {
     "Frame": "timing",
     "decode_picture": "pictures",
-    "decode_shrunk": "pictures",
     "probe_video": "video",
     "read_camera": "camera",
     "read_network_camera": "network",

@@ -5,7 +5,6 @@ file that it complains of is rid of its harmless flaws, and judged again.
 """
 
 import io
-import math
 import re
 from contextlib import suppress
 
@@ -29,7 +28,6 @@ _HOLE = bytes(512)
 
 def decode_jpeg(data: bytes, header: PictureHeader, shrink: int) -> tuple[Image, int]:
     """The picture as stored, up to `shrink` times smaller, and by how much."""
-    shrink = math.gcd(shrink, header.width, header.height)
     with suppress(*_COMPLAINTS):
         return _decode_strictly(data, header, shrink), shrink
     tidy, one_scan = _tidied(data)

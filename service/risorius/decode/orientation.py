@@ -27,6 +27,10 @@ def orientation_of_matrix(a: int, b: int, c: int, d: int) -> int:
     return _BY_AXES[False, a < 0, d < 0]
 
 
+def upright_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return size[::-1] if orientation in _TRANSPOSED else size
+
+
 def upright(image: Image, orientation: int) -> Image:
     """May overwrite `image`."""
     if orientation in _TRANSPOSED:

@@ -1,6 +1,7 @@
 """Encoded pictures: the header is held to the limits, then the fittest library decodes."""
 
 import io
+import math
 from collections.abc import Callable
 
 import cv2
@@ -20,7 +21,8 @@ from risorius.decode.libraries import (
     with_libheif,
     with_opencv,
 )
-from risorius.decode.orientation import upright
+from risorius.decode.orientation import upright, upright_size
+from risorius.decode.window import FramePart, LazyPicture
 
 _DEEP = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR  # Pillow keeps only a colour's high byte.
 _WHITE_IS_ZERO, _RGB = 0, 2
@@ -31,25 +33,36 @@ def decode_picture(data: bytes, *, max_pixels: int = MAX_PIXELS) -> Image:
 
     A picture over `max_pixels`, or built to take long, is refused before any of it is decoded.
     """
-    return decode_shrunk(data, lambda longer_side: 1, max_pixels=max_pixels)[0]
+    return EncodedPicture(data, max_pixels).whole()
 
 
-def decode_shrunk(
-    data: bytes, shrink_for: Callable[[int], int], *, max_pixels: int = MAX_PIXELS
-) -> tuple[Image, int]:
-    """As `decode_picture`, but up to `shrink_for(longer side)` times smaller, and by how much.
+class EncodedPicture(LazyPicture):
+    """Only a JPEG is shrunk, and only as far as its sides divide: only there it saves time."""
 
-    That is 8, 4, 2 or 1. Only a JPEG whose sides it divides is shrunk: only there it saves time.
-    """
-    header = read_header(data, max_pixels=max_pixels, thorough=True)
-    is_jpeg = header.format == "JPEG"
-    shrink = shrink_for(max(header.width, header.height)) if is_jpeg else 1
-    with blaming_the_picture(header.format):
-        if is_jpeg:
-            image, shrink = decode_jpeg(data, header, shrink)
-        else:
-            image = _DECODERS[header.format](data, max_pixels)
-    return upright(image, header.orientation), shrink
+    def __init__(self, data: bytes, max_pixels: int = MAX_PIXELS) -> None:
+        self._data, self._max_pixels = data, max_pixels
+        header = self._header = read_header(data, max_pixels=max_pixels, thorough=True)
+        self._decoded: dict[int, FramePart] = {}
+        if header.format == "JPEG":
+            self.size = upright_size((header.width, header.height), header.orientation)
+        else:  # Some decoders turn a picture themselves.
+            self.size = self.shrunk(1).frame_size
+
+    def whole(self) -> Image:
+        return self.shrunk(1).image
+
+    def shrunk(self, shrink: int) -> FramePart:
+        header = self._header
+        is_jpeg = header.format == "JPEG"
+        shrink = math.gcd(shrink, header.width, header.height) if is_jpeg else 1
+        if shrink not in self._decoded:
+            with blaming_the_picture(header.format):
+                if is_jpeg:
+                    image, granted = decode_jpeg(self._data, header, shrink)
+                else:
+                    image, granted = _DECODERS[header.format](self._data, self._max_pixels), 1
+            self._decoded[shrink] = FramePart.whole(upright(image, header.orientation), granted)
+        return self._decoded[shrink]
 
 
 def _png(data: bytes, max_pixels: int) -> Image:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from risorius.arrays import Image
+from risorius.decode.window import FramePart, FrameWindow
 from risorius.faces.crop import Box
 from risorius.jit import kernel
 
@@ -13,15 +14,29 @@ _CELL_DIFFERENCE = 24
 
 
 class Scene:
-    __slots__ = ("_cells", "_shape", "follows_a_cut")
+    """Where only a part of the frame is given, the other cells stay as they were last seen."""
+
+    __slots__ = ("_cells", "_shape", "_window", "follows_a_cut")
     _cells: Image
     _shape: float
+    _window: FrameWindow
 
-    def __init__(self, image: Image, previous: "Scene | None" = None) -> None:
-        self._cells, change = _cells_and_change(image, previous._cells if previous else _NO_CELLS)
-        self._shape = image.shape[1] / len(image)
-        is_reshaped = previous is not None and previous._shape != self._shape
-        self.follows_a_cut = change > _CUT_DIFFERENCE or is_reshaped
+    def __init__(self, part: FramePart, previous: "Scene | None" = None) -> None:
+        image, self._window, shrink, (width, height) = part
+        cells = previous._cells if previous else _BLACK
+        x, y, _, _ = self._window
+        self._cells, change = _cells_and_change(image, x, y, shrink, width, height, cells)
+        self._shape = width / height
+        self.follows_a_cut = previous is not None and (
+            previous._shape != self._shape
+            or (change > _CUT_DIFFERENCE and self._is_sudden(previous, part))
+        )
+
+    def _is_sudden(self, previous: "Scene", part: FramePart) -> bool:
+        """Old cells also change as the camera moves, so those of the last window must agree."""
+        window = Box(*(value / part.shrink for value in previous._window))
+        change = cv2.absdiff(self._cells, previous._cells)[_cells_in(window, part.image)]
+        return self._window[2:] == part.frame_size and change.mean() > _CUT_DIFFERENCE / 2
 
     def differs_outside(self, other: "Scene", boxes: list[Box], image: Image) -> bool:
         changed = self._changed(other)
@@ -37,7 +52,7 @@ class Scene:
         return changed
 
 
-_NO_CELLS = np.empty((0, 0, 3), np.uint8)
+_BLACK = np.zeros((*_GRID, 3), np.uint8)
 
 
 def _cells_in(box: Box, image: Image) -> tuple[slice, ...]:
@@ -52,16 +67,18 @@ def _cells_in(box: Box, image: Image) -> tuple[slice, ...]:
 
 
 @kernel
-def _cells_and_change(image: Image, previous: Image) -> tuple[Image, float]:
-    """The grid, and its mean absolute difference from `previous`, if there is one."""
+def _cells_and_change(
+    image: Image, x: int, y: int, shrink: int, width: int, height: int, previous: Image
+) -> tuple[Image, float]:
+    """The grid with a part's cells put in, and its mean absolute difference from `previous`."""
     rows, columns = _GRID
-    cells = np.empty((rows, columns, 3), np.uint8)
+    cells = previous.copy()
     total = 0
     for row in range(rows):
-        for column in range(columns):
-            for c in range(3):
-                level = image[row * len(image) // rows, column * image.shape[1] // columns, c]
-                cells[row, column, c] = level
-                if len(previous):
-                    total += abs(int(np.int64(level) - np.int64(previous[row, column, c])))
+        down = (row * height // rows - y) // shrink
+        for column in range(columns if 0 <= down < len(image) else 0):
+            across = (column * width // columns - x) // shrink
+            for c in range(3 if 0 <= across < image.shape[1] else 0):
+                level = cells[row, column, c] = image[down, across, c]
+                total += abs(int(np.int64(level) - np.int64(previous[row, column, c])))
     return cells, total / cells.size

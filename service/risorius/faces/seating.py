@@ -4,6 +4,8 @@ A seat is kept for a face that is briefly lost, and goes back to it when it retu
 its seat up to a living face.
 """
 
+from collections.abc import Container
+
 from risorius.arrays import Image
 from risorius.faces.finder import SURE_PRESENCE
 from risorius.faces.scene import Scene
@@ -27,12 +29,13 @@ class Seating:
     def has_room(self) -> bool:
         return len(self.seated) < self._max_faces
 
-    def update(
-        self, in_view: list[Track], lost: list[Track], image: Image, scene: Scene, timestamp: float
-    ) -> None:
+    def pass_time(self, seen: Container[Track], timestamp: float) -> None:
         self._before, self._timestamp = self._timestamp, timestamp
         for track in self.seated:
-            track.measured_s += timestamp - self._before if track in in_view else 0
+            track.measured_s += timestamp - self._before if track in seen else 0
+
+    def update(self, in_view: list[Track], lost: list[Track], image: Image, scene: Scene) -> None:
+        """Only for a frame in which all of `in_view` were followed: any of them may be seated."""
         if in_view == self.seated:
             return
         self.absent += [track for track in self.seated if track not in in_view]

@@ -4,12 +4,12 @@ Decoding a large JPEG costs more than analysing it, and the networks see a face 
 pixels whatever its size.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
+from risorius.arrays import Floats
 from risorius.faces.crop import Box
 from risorius.faces.face import Face
+from risorius.jit import kernel
 
 MIN_FACE_SIDE = 128  # In a shrunk picture. The mesh's crop is then not enlarged.
 _ROOMY_FACE_SIDE = 160  # Needed to shrink further, so that a face near the limit does not flip.
@@ -29,9 +29,25 @@ def choose_shrink(longer_side: int, face_sides: list[float], searching: bool, la
     return 1
 
 
-def rescaled(face: Face, factor: float) -> Face:
-    """The face in a picture `factor` times as large. Whole coordinates are pixel centres."""
-    shift = (factor - 1) / 2
-    x, y, width, height = (factor * value for value in face.box)
-    landmarks = face.landmarks * factor + np.array([shift, shift, 0], np.float32)
-    return replace(face, landmarks=landmarks, box=Box(x + shift, y + shift, width, height))
+def rescaled(face: Face, factor: float, x: float = 0.0, y: float = 0.0) -> Face:
+    """The face in a picture `factor` times as large, in which the old one's corner is at `x`, `y`.
+
+    Whole coordinates are pixel centres.
+    """
+    if factor == 1 and not x and not y:
+        return face
+    x, y = x + (factor - 1) / 2, y + (factor - 1) / 2
+    left, top, width, height = face.box
+    box = Box(factor * left + x, factor * top + y, factor * width, factor * height)
+    landmarks = _moved(face.landmarks, float(factor), x, y)
+    return Face(face.id, landmarks, face.presence, face.hidden, box)
+
+
+@kernel
+def _moved(landmarks: Floats, factor: float, x: float, y: float) -> Floats:
+    moved = np.empty_like(landmarks)
+    for i in range(len(landmarks)):
+        moved[i, 0] = factor * landmarks[i, 0] + x
+        moved[i, 1] = factor * landmarks[i, 1] + y
+        moved[i, 2] = factor * landmarks[i, 2]
+    return moved

@@ -41,19 +41,24 @@ _TRAITS_EVERY_S = 0.4, 10.0  # For a new face, and for one that has been there a
 
 
 class Sighting:
-    """A face in a frame. If `image` is `zoom` times the tracker's size, the face is scaled back."""
+    """A face in a frame: `seen` as it was fitted, and `face` in the tracker's pixels.
 
-    __slots__ = ("_seen", "_traits", "face", "look")
+    `image` is `zoom` times the tracker's size, and has its corner at the tracker's `x`, `y`.
+    """
 
-    def __init__(self, image: Image, face: Face, zoom: int = 1) -> None:
-        self.face = face if zoom == 1 else rescaled(face, 1 / zoom)
+    __slots__ = ("_traits", "face", "look", "seen")
+
+    def __init__(
+        self, image: Image, face: Face, zoom: float = 1, x: float = 0.0, y: float = 0.0
+    ) -> None:
+        self.face = rescaled(face, 1 / zoom, x, y)
         self.look = look_of(image, face)
-        self._seen = image, face
+        self.seen = image, face
         self._traits: Floats | None = None
 
     def traits(self, measure: Traits) -> Floats:
         if self._traits is None:
-            self._traits = measure(*self._seen)
+            self._traits = measure(*self.seen)
         return self._traits
 
 
@@ -68,6 +73,7 @@ class Track:
         self.born_at = self.seen_at = self._pictured_at = self._traits_due = timestamp
         self.measured_s = 0.0
         self.past_a_cut = False
+        self.is_adrift = False  # The last region did not hold it, so `face` is a poor guide.
         self.is_wanted = False  # It resembles someone whom the user has asked for.
         self.has_yielded = False  # Its seat, for seeming to be a picture.
         self.liveness = Liveness(timestamp)
@@ -76,14 +82,12 @@ class Track:
         self._measure_traits = traits
         self._traits: Floats | None = None  # Their sum.
 
-    def see(
-        self, image: Image, sighting: Sighting, scene: Scene, timestamp: float, *, alone: bool
-    ) -> None:
+    def see(self, sighting: Sighting, scene: Scene, timestamp: float, *, alone: bool) -> None:
         self.face, self.look, self.scene = sighting.face, sighting.look, scene
-        self.seen_at, self.past_a_cut = timestamp, False
+        self.seen_at, self.past_a_cut, self.is_adrift = timestamp, False, False
         if not alone:
             return
-        self.liveness.see(image, self.face, timestamp)
+        self.liveness.see(*sighting.seen, timestamp)
         if timestamp - self._pictured_at >= _ALBUM_EVERY_S:
             self._album.append(self.look)
             self._pictured_at = timestamp
@@ -99,6 +103,10 @@ class Track:
     def change(self, sighting: Sighting) -> float:
         """How unlike the last look it is."""
         return unlikeness(self.look, sighting.look, _SAME_AT_ONCE)
+
+    def is_steady(self, sighting: Sighting) -> bool:
+        """Whether all of it is as it was. Damage to a frame can spoil the chin alone."""
+        return unlikeness(self.look, sighting.look, math.inf) <= STEADY
 
     def goes_on_as(self, sighting: Sighting, timestamp: float) -> bool:
         return self._fits(unlikeness(self.look, sighting.look, _SURELY_SAME), sighting, timestamp)

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from risorius.arrays import Floats, Image
+from risorius.decode.window import FramePart, FrameWindow
 from risorius.faces.face import Face
 from risorius.faces.finder import FaceFinder, is_duplicate
+from risorius.faces.framing import MARGIN_AT_HAND, REMOTE_MARGIN, holds, window_around
 from risorius.faces.lookout import Lookout
 from risorius.faces.scene import Scene
 from risorius.faces.search import Canvas, Search, SearchSchedule
@@ -19,6 +21,7 @@ _PLACES_WATCHED = 4
 _CROWDED_OVERLAP = 0.15
 _HALF_HIDDEN_S, _YOUNG_S = 1.0, 4.0
 _WANTED_RESEMBLANCE = 0.7
+_CALM_SIDES = 0.06  # A face that moves further in a frame may outrun a window.
 
 
 class Tracker:
@@ -37,6 +40,7 @@ class Tracker:
         live: bool = False,
     ) -> None:
         self.remembered: frozenset[int] = frozenset()  # The ids that are in view or may come back.
+        self.frame_size: tuple[int, int] | None = None  # Of the last whole frame.
         self.wanted: list[Floats] = []  # Traits of people who come first when seats are short.
         self._finder = finder
         self._max_faces = max_faces
@@ -48,6 +52,7 @@ class Tracker:
         self._lost: list[Track] = []
         self._scene: Scene | None = None
         self._shrink, self._height = 1, 0
+        self._is_calm = False  # In the last frame, every face simply went on.
 
     @property
     def next_id(self) -> int:
@@ -71,16 +76,17 @@ class Tracker:
         source: Callable[[], Image] | None = None,
     ) -> list[Face]:
         """The faces, in the pixels of `image`, which is `shrink` times smaller than `source`."""
-        scene, seating = self._begin(image, timestamp, shrink), self._seating
+        whole = FramePart.whole(image, shrink)
+        scene, seating = self._begin(whole, timestamp), self._seating
         known: dict[Track, Sighting] = {}
-        unknown = self._follow(image, timestamp, seating.seated, known)
+        unknown = self._follow(whole, timestamp, seating.seated, known)
         free = self._max_faces - len(known)
         looks = free > 0 or self._lookout.is_due(
             image, scene, timestamp, seating.seated, self.unfollowed
         )
         if looks:
             others = [track for track in self._in_view if track not in seating.seated]
-            unknown += self._follow(image, timestamp, others, known)
+            unknown += self._follow(whole, timestamp, others, known)
             faces = [sighting.face for sighting in known.values()]
             unknown = _distinct(unknown, faces)
             self._lost += [track for track in self._in_view if track not in known]
@@ -90,21 +96,90 @@ class Tracker:
             self._in_view = list(known)
             self._lookout.note_look(scene, timestamp, known)
             self._note_wanted(known, timestamp)
-        if self._lost:
-            self._reunite(known, timestamp)
-        for track, sighting in known.items():
-            beside = (other.face for other in known.values())
-            alone = len(known) == 1 or not any(_overlap(sighting.face, face) for face in beside)
-            track.see(image, sighting, scene, timestamp, alone=alone)
-        seating.update(self._in_view, self._lost, image, scene, timestamp)
+        self._see(known, scene, timestamp)
+        if looks:
+            seating.update(self._in_view, self._lost, image, scene)
         for track in seating.seated:
             track.face.id = track.id or 0
             if track.face.id not in self.remembered:
                 self.remembered |= {track.face.id}
         return [track.face for track in seating.seated]
 
-    def _begin(self, image: Image, timestamp: float, shrink: int) -> Scene:
-        scene = self._scene = Scene(image, self._scene)
+    def window(self, timestamp: float, shrink: int, *, remote: bool = False) -> FrameWindow | None:
+        """The part of the next frame that should be enough, unless the whole is needed."""
+        seating, lookout = self._seating, self._lookout
+        if not self._is_calm or seating.has_room or self.frame_size is None:
+            return None
+        needs_whole = lookout.asks_for_whole_frame if remote else lookout.needs_whole_frame
+        if needs_whole(timestamp, self.unfollowed):
+            return None
+        faces = [track.face for track in seating.seated]
+        margin = REMOTE_MARGIN if remote else MARGIN_AT_HAND
+        return window_around(faces, self._shrink, margin, shrink, self.frame_size)
+
+    def try_window(self, part: FramePart, timestamp: float) -> list[Face] | None:
+        """The faces, in the part's pixels. If any is in doubt, None, and nothing has changed."""
+        known = {}
+        for track in self._seating.seated:
+            sighting = self._sight(part, track)
+            if not sighting or not holds(part, sighting.seen[1]):
+                return None
+            if not track.is_steady(sighting) or self._is_crowded(track, sighting, timestamp):
+                return None
+            known[track] = sighting
+        self._is_calm = all(track.sides_from(seen) < _CALM_SIDES for track, seen in known.items())
+        return self._see_part(part, known, timestamp)
+
+    def follow_region(self, part: FramePart, timestamp: float) -> list[Face]:
+        """The faces of a part that is all there is of its frame, in the part's pixels.
+
+        Nobody is found, lost or given an id here: a face in doubt is left out, and waits for a
+        whole frame. One that the part cuts is given, but nothing is learned from it.
+        """
+        seated = self._seating.seated
+        known: dict[Track, Sighting] = {}
+        cut: dict[Track, Sighting] = {}
+        self._is_calm = True
+        self._follow(part, timestamp, seated, known, cut)
+        for track in seated:
+            if track not in known:
+                track.is_adrift, self._is_calm = True, False
+        for track, sighting in cut.items():
+            track.face, sighting.seen[1].id = sighting.face, track.id or 0
+        faces = self._see_part(part, known, timestamp) + [seen.seen[1] for seen in cut.values()]
+        return sorted(faces, key=lambda face: face.id)
+
+    def _see_part(
+        self, part: FramePart, known: dict[Track, Sighting], timestamp: float
+    ) -> list[Face]:
+        self._lookout.note_window()
+        scene = Scene(part, self._scene)
+        if len(known) == len(self._seating.seated):  # Otherwise this may be past a cut.
+            self._scene = scene
+        if self._lost:
+            self._forget(timestamp)
+        self._see(known, scene, timestamp)
+        faces = []
+        for track in self._seating.seated:
+            if track in known:
+                faces.append(known[track].seen[1])
+                faces[-1].id = track.id or 0
+        return faces
+
+    def _see(self, known: dict[Track, Sighting], scene: Scene, timestamp: float) -> None:
+        if self._lost:
+            self._reunite(known, timestamp)
+        for track, sighting in known.items():
+            alone = len(known) == 1 or not any(
+                _overlap(sighting.face, other.face) for other in known.values()
+            )
+            track.see(sighting, scene, timestamp, alone=alone)
+        self._seating.pass_time(known, timestamp)
+
+    def _begin(self, whole: FramePart, timestamp: float) -> Scene:
+        image, _, shrink, self.frame_size = whole
+        scene = self._scene = Scene(whole, self._scene)
+        self._is_calm = True
         # A call's resolution may change under way, too.
         factor = (
             self._shrink / shrink
@@ -124,28 +199,57 @@ class Tracker:
         return scene
 
     def _follow(
-        self, image: Image, timestamp: float, tracks: list[Track], known: dict[Track, Sighting]
+        self,
+        part: FramePart,
+        timestamp: float,
+        tracks: list[Track],
+        known: dict[Track, Sighting],
+        cut: dict[Track, Sighting] | None = None,
     ) -> list[Sighting]:
-        """Add the faces that go on as `tracks` to `known`, and return others at their places."""
+        """Add the faces that go on as `tracks` to `known`, and return others at their places.
+
+        Those that the part does not hold go to `cut`, as their look says nothing.
+        """
         unknown = []
         for track in tracks:
-            sighting = _sighting(image, self._finder.follow(image, track.face))
-            if sighting and track.change(sighting) > STEADY:
+            sighting, goes_on = self._sight(part, track), True
+            is_held = sighting is not None and holds(part, sighting.seen[1])
+            if sighting and is_held and track.change(sighting) > STEADY:
                 self._lookout.note_disturbance(timestamp, track)
+                self._is_calm = False
                 if not track.goes_on_as(sighting, timestamp):
                     # After a jump the first fit is loose, or even upside down.
-                    sighting = _sighting(image, self._finder.refit(image, sighting.face))
-                    if sighting and not track.goes_on_as(sighting, timestamp):
-                        unknown.append(sighting)
-                        continue
-            if sighting and self._is_crowded(track, sighting, timestamp):
+                    sighting = self._sighting(part, self._finder.refit(*sighting.seen))
+                    goes_on = sighting is not None and track.goes_on_as(sighting, timestamp)
+            if sighting is None:
+                self._is_calm = False
+            elif not goes_on or self._is_crowded(track, sighting, timestamp):
+                self._is_calm = False
                 unknown.append(sighting)
-            elif sighting:
+            elif cut is not None and not holds(part, sighting.seen[1]):
+                cut[track] = sighting
+            else:
+                self._is_calm &= track.sides_from(sighting) < _CALM_SIDES
                 known[track] = sighting
         return unknown
 
+    def _sight(self, part: FramePart, track: Track) -> Sighting | None:
+        image, window, shrink, _ = part
+        last = rescaled(track.face, self._shrink / shrink, -window.x / shrink, -window.y / shrink)
+        face = self._finder.follow(image, last)
+        if face and track.is_adrift:
+            face = self._finder.follow(image, face)
+        return self._sighting(part, face)
+
+    def _sighting(self, part: FramePart, face: Face | None) -> Sighting | None:
+        image, window, shrink, _ = part
+        own = self._shrink
+        return Sighting(image, face, own / shrink, window.x / own, window.y / own) if face else None
+
     def _is_crowded(self, track: Track, sighting: Sighting, timestamp: float) -> bool:
         """Whether the mesh may have slid onto another face."""
+        if len(self._in_view) == 1 and not self._lost:
+            return False
         return any(
             other is not track
             and timestamp - other.seen_at <= _SEARCH_HARD_S
@@ -218,10 +322,6 @@ class Tracker:
         if len(kept) < len(self._lost):
             self.remembered -= {track.id for track in self._lost if track not in kept}
             self._lost = kept
-
-
-def _sighting(image: Image, face: Face | None) -> Sighting | None:
-    return Sighting(image, face) if face else None
 
 
 def _distinct(sightings: list[Sighting], faces: list[Face]) -> list[Sighting]:

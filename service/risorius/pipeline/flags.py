@@ -1,6 +1,5 @@
 """When a result should not be trusted."""
 
-from risorius.arrays import Image
 from risorius.faces import Face
 from risorius.faces.points import INNER_49
 from risorius.features.descriptor import POSE, Description
@@ -17,7 +16,8 @@ LEARNED_FLAGS: tuple[Flag, ...] = ("blurred", "covered")
 LEARNED_LIMIT = 0.5
 
 
-def picture_flags(image: Image, face: Face, description: Description) -> list[Flag]:
+def picture_flags(size: tuple[int, int], face: Face, description: Description) -> list[Flag]:
+    """`face` is in the pixels of the whole frame, of this width and height."""
     yaw, pitch, _ = description.descriptor[POSE].tolist()
     flags: list[Flag] = []
     if description.eye_span_px < MIN_EYE_SPAN_PX:
@@ -28,7 +28,7 @@ def picture_flags(image: Image, face: Face, description: Description) -> list[Fl
         flags.append("too_dark")
     if description.brightness > MAX_BRIGHTNESS:
         flags.append("too_bright")
-    if _leaves_frame(image, face):
+    if _leaves_frame(size, face):
         flags.append("out_of_frame")
     return flags
 
@@ -40,9 +40,9 @@ def model_flags(prediction: Prediction, flags_at: dict[Flag, int]) -> list[Flag]
     return flags
 
 
-def _leaves_frame(image: Image, face: Face) -> bool:
+def _leaves_frame(size: tuple[int, int], face: Face) -> bool:
     """Whether any of the brows, eyes, nose or lips is outside the picture."""
-    height, width = image.shape[:2]
+    width, height = size
     x, y, box_width, box_height = face.box
     if min(x, y, width - x - box_width, height - y - box_height) >= 0:
         return False

@@ -1,23 +1,28 @@
 """The half of the pipeline that needs no bundle: from a picture to described faces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from time import perf_counter
 
 import numpy as np
 
 from risorius.arrays import Floats, Image
-from risorius.decode import MAX_PIXELS, decode_picture, decode_shrunk
+from risorius.decode import MAX_PIXELS
+from risorius.decode.pictures import EncodedPicture
+from risorius.decode.window import ArrayPicture, FramePart, LazyPicture
 from risorius.errors import BadPicture
 from risorius.faces import Face, Tracker
 from risorius.faces.choice import choose_face
+from risorius.faces.framing import holds
 from risorius.faces.shrinking import MIN_FACE_SIDE, rescaled
 from risorius.features.descriptor import POSE, examine
 from risorius.options import FaceChoice
 from risorius.pipeline.flags import picture_flags
+from risorius.pipeline.regions import Wanted, place_region
 from risorius.results import Flag
 
-Picture = Image | bytes | bytearray | memoryview
+Picture = Image | bytes | bytearray | memoryview | LazyPicture
+_ENCODED = bytes, bytearray, memoryview
 
 # Bundles read the roll, and were trained on heads that lean a little. One that leans further is
 # described as upright, which changes nothing else in a descriptor.
@@ -44,6 +49,8 @@ class Observation:
     stages_s: tuple[float, float, float]  # Decoding, landmarks, features.
     size: tuple[int, int] = (0, 0)  # The picture's width and height.
     unfollowed: int = 0  # Faces in view beyond `max_faces`.
+    is_region: bool = False  # Only a region of the frame was sent.
+    wanted: Wanted | None = None  # Of the next frame, if a region will do.
 
     def choose(self, choice: FaceChoice) -> int | None:
         """The id of the chosen face, if it is in this frame."""
@@ -58,54 +65,88 @@ def observe(
     max_pixels: int = MAX_PIXELS,
     *,
     with_hog: bool = True,
+    region: Sequence[int] | None = None,
 ) -> Observation:
-    decoding_s = 0.0
+    """With `region`, the picture shows only that part of the frame."""
     started = perf_counter()
-    for _ in range(2):  # A face too small for the shrunk picture is known by the second time.
+    lazy = _opened(picture, max_pixels)
+    if region is None:
+        part, found, tracking_s = _track(tracker, lazy, timestamp)
+    else:
+        part = place_region(lazy, region, tracker.frame_size)
         began = perf_counter()
-        image, shrink = _as_image(picture, tracker, max_pixels)
-        decoding_s += perf_counter() - began
-        source = partial(_at_full_size, picture, max_pixels)
-        found = tracker.update(image, timestamp, shrink, source)
-        if shrink == 1 or all(face.box.side >= MIN_FACE_SIDE for face in found):
-            break
+        found = tracker.follow_region(part, timestamp)
+        tracking_s = perf_counter() - began
     tracked = perf_counter()
-    faces = [_see(image, face, shrink, with_hog) for face in found]
-    stages_s = decoding_s, tracked - started - decoding_s, perf_counter() - tracked
-    size = image.shape[1] * shrink, image.shape[0] * shrink
+    faces = [_see(part, face, with_hog) for face in found]
+    stages_s = tracked - started - tracking_s, tracking_s, perf_counter() - tracked
     return Observation(
-        frame, timestamp, faces, tracker.remembered, stages_s, size, tracker.unfollowed
+        frame,
+        timestamp,
+        faces,
+        tracker.remembered,
+        stages_s,
+        part.frame_size,
+        tracker.unfollowed,
+        region is not None,
     )
 
 
-def _as_image(picture: Picture, tracker: Tracker, max_pixels: int) -> tuple[Image, int]:
-    if isinstance(picture, bytes | bytearray | memoryview):
-        return decode_shrunk(bytes(picture), tracker.shrink_for, max_pixels=max_pixels)
+def _opened(picture: Picture, max_pixels: int) -> LazyPicture:
+    if isinstance(picture, _ENCODED):
+        return EncodedPicture(bytes(picture), max_pixels)
+    if isinstance(picture, LazyPicture):
+        return picture
     if not isinstance(picture, np.ndarray):
         raise BadPicture(f"expected a BGR array or encoded bytes, got {type(picture).__name__}")
     if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
         raise BadPicture(
             f"expected a (height, width, 3) uint8 array, got {picture.shape} {picture.dtype}"
         )
-    return np.ascontiguousarray(picture), 1
+    return ArrayPicture(np.ascontiguousarray(picture))
 
 
-def _at_full_size(picture: Picture, max_pixels: int) -> Image:
-    return decode_picture(bytes(picture), max_pixels=max_pixels)
+def _track(
+    tracker: Tracker, picture: LazyPicture, timestamp: float
+) -> tuple[FramePart, list[Face], float]:
+    """As little of the picture as will do, the faces in it, and the tracker's seconds.
+
+    An array is cut to the same window as a frame that is decoded, so both give the same numbers.
+    """
+    shrink, spent_s = tracker.shrink_for(max(picture.size)), 0.0
+    if picture.size == tracker.frame_size and (window := tracker.window(timestamp, shrink)):
+        part = picture.part(window, shrink)
+        began = perf_counter()
+        found = tracker.try_window(part, timestamp)
+        spent_s = perf_counter() - began
+        if found is not None:
+            return part, found, spent_s
+    for _ in range(2):  # A face too small for the shrunk picture is known by the second time.
+        part = picture.shrunk(shrink)
+        began = perf_counter()
+        found = tracker.update(part.image, timestamp, part.shrink, picture.whole)
+        spent_s += perf_counter() - began
+        if part.shrink == 1 or all(face.box.side >= MIN_FACE_SIDE for face in found):
+            break
+        shrink = tracker.shrink_for(max(picture.size))
+    return part, found or [], spent_s
 
 
-def _see(image: Image, face: Face, shrink: int, with_hog: bool) -> SeenFace:
-    description = examine(image, face, with_hog=with_hog)
-    full_size = face if shrink == 1 else rescaled(face, shrink)
+def _see(part: FramePart, face: Face, with_hog: bool) -> SeenFace:
+    description = examine(part.image, face, with_hog=with_hog)
+    in_frame = rescaled(face, part.shrink, part.window.x, part.window.y)
+    flags = picture_flags(part.frame_size, in_frame, description)
+    if not holds(part, face):
+        flags.append("out_of_region")
     pose = description.descriptor[POSE]
     roll = float(pose[2])
     pose[2] = roll * min(max((_UNSEEN_ROLL_DEG - abs(roll)) / _ROLL_FADE_DEG, 0), 1)
     return SeenFace(
         face.id,
-        [round(value) for value in full_size.box],
+        [round(value) for value in in_frame.box],
         round(face.confidence, 3),
-        full_size.landmarks,
+        in_frame.landmarks,
         description.descriptor,
-        picture_flags(image, face, description),
+        flags,
         roll - float(pose[2]),
     )

@@ -21,7 +21,7 @@ class Audience:
         if observation.unfollowed:
             notices.append(_more_faces(observation.unfollowed, self._max_faces))
         if not observation.faces:
-            notices.append(_no_face(observation.size))
+            notices.append(_no_face(observation))
         return notices
 
     def _changes(self, observation: Observation) -> list[Notice]:
@@ -63,9 +63,11 @@ def _person_changed(face_id: int, previous_id: int) -> Notice:
     }
 
 
-def _no_face(size: tuple[int, int]) -> Notice:
-    least = min_eye_span_px(size)
+def _no_face(observation: Observation) -> Notice:
+    least = min_eye_span_px(observation.size)
     message = f"no face was found; one can be when its eyes are {least} pixels apart or more"
+    if observation.is_region:
+        message = "no face was followed in the region; one is looked for in the next whole frame"
     return {"code": "no_face", "message": message, "min_eye_span_px": least}
 
 

@@ -1,9 +1,10 @@
 """A sequence of frames, with everything that is carried from one to the next."""
 
 import math
+from collections.abc import Sequence
 from time import perf_counter
 
-from risorius.errors import BadBaseline, BadOption, BadTimestamp
+from risorius.errors import BadBaseline, BadOption, BadRegion, BadTimestamp
 from risorius.faces import FaceFinder, Tracker
 from risorius.options import FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
@@ -14,6 +15,7 @@ from risorius.pipeline.marking import Calibrated, Marking
 from risorius.pipeline.model import Model
 from risorius.pipeline.notices import Audience, baseline_unused, not_resting
 from risorius.pipeline.owners import Owners
+from risorius.pipeline.regions import wanted_region
 from risorius.pipeline.resemblance import traits_in
 from risorius.results import Event, FaceResult, Notice, Result
 
@@ -49,14 +51,23 @@ class Stream:
         self._last: Observation | None = None
         self._timestamp = -math.inf
 
-    def process(self, picture: Picture, timestamp: float | None = None) -> Result:
-        """Analyse the next frame, taken at `timestamp` seconds (by default, now)."""
-        return self.measure(self.observe(picture, timestamp))
+    def process(
+        self, picture: Picture, timestamp: float | None = None, region: Sequence[int] | None = None
+    ) -> Result:
+        """Analyse the next frame, taken at `timestamp` seconds (by default, now).
 
-    def observe(self, picture: Picture, timestamp: float | None = None) -> Observation:
+        With `region`, from an earlier result, `picture` shows only that part of the frame.
+        """
+        return self.measure(self.observe(picture, timestamp, region))
+
+    def observe(
+        self, picture: Picture, timestamp: float | None = None, region: Sequence[int] | None = None
+    ) -> Observation:
         frame = self._n_frames
         self._n_frames += 1
         timestamp = self._now() if timestamp is None else self._checked(timestamp)
+        if region is not None and not self.options.regions:
+            raise BadRegion("this stream takes only whole frames; open it with regions=true")
         observation = observe(
             self._tracker,
             picture,
@@ -64,7 +75,10 @@ class Stream:
             timestamp,
             self._max_pixels,
             with_hog=self._model.reads_hog,
+            region=region,
         )
+        if self.options.regions:
+            observation.wanted = wanted_region(self._tracker, observation.size, timestamp)
         self._timestamp = timestamp
         return observation
 
@@ -99,6 +113,10 @@ class Stream:
             result["notices"] = notices
         if events is not None:
             result["events"] = events
+        if wanted := observation.wanted:
+            result["region"], result["region_shrink"] = list(wanted.window), wanted.shrink
+        elif self.options.regions:
+            result["region"] = None
         return result
 
     def calibrate(self, duration_s: float = 1.0, face: FaceChoice | None = None) -> None:
