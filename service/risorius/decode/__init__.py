@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from risorius.decode.network import read_network_camera
     from risorius.decode.pictures import decode_picture
     from risorius.decode.timing import Frame
-    from risorius.decode.video import probe_video, read_pipe, read_video
+    from risorius.decode.video import probe_video, read_pipe, read_video, read_video_lazily
+    from risorius.decode.window import LazyPicture
 
 __all__ = [
     "MAX_PIXELS",
     "PICTURE_SUFFIXES",
     "VIDEO_SUFFIXES",
     "Frame",
+    "LazyPicture",
     "PictureHeader",
     "decode_picture",
     "probe_video",
@@ -26,16 +28,19 @@ __all__ = [
     "read_network_camera",
     "read_pipe",
     "read_video",
+    "read_video_lazily",
 ]
 
 # Imported on first use: the service's front process reads headers, and should load no decoder.
 _HOMES = {
     "Frame": "timing",
+    "LazyPicture": "window",
     "decode_picture": "pictures",
     "probe_video": "video",
     "read_camera": "camera",
     "read_network_camera": "network",
     "read_pipe": "video",
     "read_video": "video",
+    "read_video_lazily": "video",
 }
 __getattr__ = on_first_use(__name__, _HOMES)

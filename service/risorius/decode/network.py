@@ -19,7 +19,7 @@ from risorius.decode.containers import family
 from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
 from risorius.decode.streams import QUICK_START, own_time_s, video_stream
-from risorius.decode.timing import Frame, LiveClock, Selection
+from risorius.decode.timing import Frame, LiveClock, Selection, converted
 from risorius.decode.video import every_frame
 from risorius.errors import BadVideo, ClientError
 
@@ -65,7 +65,7 @@ def read_network_camera(
     selection, container = Selection(fps, start_s, end_s), _connect(address)
     if (container.duration or (container.size or 0) > 0) and not _is_snapshot(container):
         with container:
-            yield from every_frame(container, selection, MAX_PIXELS)
+            yield from converted(every_frame(container, selection, MAX_PIXELS))
         return
     receiver, first = _Receiver(address, container), None
     try:
@@ -77,7 +77,7 @@ def read_network_camera(
             if selection.is_over(now_s):
                 return
             if got and selection.takes(now_s):
-                image = got.display.show(got.frame, got.aspect)
+                image = got.display.show(got.frame, got.aspect).whole()
                 yield Frame(got.number - first.number, now_s, image)
     finally:
         receiver.close()

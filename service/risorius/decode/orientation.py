@@ -3,6 +3,7 @@
 import cv2
 
 from risorius.arrays import Image
+from risorius.decode.window import FrameWindow
 
 _ACROSS, _DOWN, _BOTH = 1, 0, -1  # OpenCV's codes for flipping.
 _FLIPS = {2: _ACROSS, 3: _BOTH, 4: _DOWN, 6: _ACROSS, 7: _BOTH, 8: _DOWN}
@@ -29,6 +30,17 @@ def orientation_of_matrix(a: int, b: int, c: int, d: int) -> int:
 
 def upright_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
     return size[::-1] if orientation in _TRANSPOSED else size
+
+
+def stored_window(window: FrameWindow, size: tuple[int, int], orientation: int) -> FrameWindow:
+    """Where a window of the upright picture, of `size`, lies in the stored one."""
+    x, y, width, height = window
+    flip = _FLIPS.get(orientation)
+    x = size[0] - x - width if flip in (_ACROSS, _BOTH) else x
+    y = size[1] - y - height if flip in (_DOWN, _BOTH) else y
+    if orientation in _TRANSPOSED:
+        return FrameWindow(y, x, height, width)
+    return FrameWindow(x, y, width, height)
 
 
 def upright(image: Image, orientation: int) -> Image:

@@ -2,9 +2,12 @@
 
 import math
 import time
+from collections.abc import Generator
+from contextlib import closing
 from typing import NamedTuple
 
 from risorius.arrays import Image
+from risorius.decode.window import LazyPicture
 from risorius.errors import BadOption
 
 USUAL_FPS = 30.0
@@ -17,6 +20,18 @@ class Frame(NamedTuple):
     index: int  # type: ignore[assignment]
     timestamp: float
     image: Image
+
+
+class LazyFrame(NamedTuple):
+    index: int  # type: ignore[assignment]
+    timestamp: float
+    picture: LazyPicture
+
+
+def converted(frames: Generator[LazyFrame, None, None]) -> Generator[Frame, None, None]:
+    with closing(frames):
+        for index, timestamp, picture in frames:
+            yield Frame(index, timestamp, picture.whole())
 
 
 class FrameClock:

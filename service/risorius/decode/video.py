@@ -16,10 +16,18 @@ from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
 from risorius.decode.seeking import Shortcut, find_shortcut
 from risorius.decode.streams import QUICK_START, Decoder, nominal_fps, own_time_s, video_stream
-from risorius.decode.timing import USUAL_FPS, Frame, FrameClock, Selection
+from risorius.decode.timing import USUAL_FPS, Frame, FrameClock, LazyFrame, Selection, converted
 from risorius.errors import BadVideo
 
-__all__ = ["USUAL_FPS", "Selection", "VideoInfo", "probe_video", "read_pipe", "read_video"]
+__all__ = [
+    "USUAL_FPS",
+    "Selection",
+    "VideoInfo",
+    "probe_video",
+    "read_pipe",
+    "read_video",
+    "read_video_lazily",
+]
 
 # A playlist under a video's name would otherwise have FFmpeg open other files and addresses.
 _NOTHING_ELSE = {"protocol_whitelist": "none"}
@@ -59,6 +67,20 @@ def read_video(
     `index` counts the file's frames from 0, those left out by `fps` or `start_s` included.
     A cut-off or damaged file gives the frames before the fault, then raises `BadVideo`.
     """
+    return converted(
+        read_video_lazily(path, fps=fps, start_s=start_s, end_s=end_s, max_pixels=max_pixels)
+    )
+
+
+def read_video_lazily(
+    path: str | os.PathLike[str],
+    *,
+    fps: float | None = None,
+    start_s: float = 0.0,
+    end_s: float | None = None,
+    max_pixels: int = MAX_PIXELS,
+) -> Generator[LazyFrame, None, None]:
+    """As `read_video`, with pictures of which a stream converts only what it needs."""
     selection = Selection(fps, start_s, end_s)
     with _open_file(Path(path)) as file:
         shortcut = None
@@ -77,7 +99,7 @@ def read_pipe(
     """As `read_video`, each frame as soon as it has come. `pipe` should be unbuffered."""
     selection = Selection(fps, start_s, end_s)
     with _open(pipe) as container:
-        yield from every_frame(container, selection, MAX_PIXELS, pipe)
+        yield from converted(every_frame(container, selection, MAX_PIXELS, pipe))
 
 
 def every_frame(
@@ -86,7 +108,7 @@ def every_frame(
     max_pixels: int,
     file: BinaryIO | None = None,
     shortcut: Shortcut | None = None,
-) -> Iterator[Frame]:
+) -> Generator[LazyFrame, None, None]:
     stream = video_stream(container)
     display, timeline = Display(stream, max_pixels), _timeline(stream, shortcut)
     packets = itertools.islice(container.demux(stream), shortcut.packets if shortcut else 0, None)
@@ -98,7 +120,7 @@ def every_frame(
         if selection.is_over(timestamp):
             return
         if selection.takes(timestamp):
-            yield Frame(index, timestamp, display.show(frame, display.aspect()))
+            yield LazyFrame(index, timestamp, display.show(frame, display.aspect()))
     if index < 0:
         raise _unreadable(file)
     if decoder.failed or (file and file.seekable() and is_cut_off(file, stream, decoder.last_dts)):

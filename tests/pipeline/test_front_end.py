@@ -1,0 +1,66 @@
+import cv2
+import numpy as np
+import pytest
+
+import risorius
+from portraits import acting, scene
+from risorius.decode import decode_picture, read_video, read_video_lazily
+from risorius.decode.window import ArrayPicture
+from risorius.faces import Tracker
+
+FPS = 30
+
+
+class Watched(ArrayPicture):
+    """Notes whether anything but a window of it was asked for."""
+
+    was_whole = False
+
+    def shrunk(self, shrink):
+        self.was_whole = True
+        return super().shrunk(shrink)
+
+    def part(self, window, shrink):
+        return super().shrunk(shrink).cut(window)
+
+
+def faces(analyzer, pictures):
+    stream = analyzer.stream(outputs="landmarks")
+    return [stream.process(picture, n / FPS)["faces"] for n, picture in enumerate(pictures)]
+
+
+def moving(places):
+    for x, actor in zip(places, acting(), strict=False):
+        frame = np.full((360, 640, 3), 128, np.uint8)
+        frame[60:260, x : x + 150] = actor
+        yield frame
+
+
+def test_windows_give_what_whole_frames_give_even_through_a_jump(analyzer, monkeypatch):
+    frames = list(moving([*range(100, 136, 3), *range(160, 166), *range(420, 426)]))
+    watched = [Watched(frame) for frame in frames]
+    windowed = faces(analyzer, watched)
+    assert watched[12].was_whole and watched[18].was_whole
+    assert sum(picture.was_whole for picture in watched) <= 9
+    monkeypatch.setattr(Tracker, "window", lambda *_: None)
+    for (face,), (expected,) in zip(windowed, faces(analyzer, frames), strict=True):
+        assert (face["id"], face["flags"]) == (0, expected["flags"])
+        np.testing.assert_allclose(face["landmarks"], expected["landmarks"], atol=0.5)
+        assert face["aus"] == pytest.approx(expected["aus"], abs=0.1)
+
+
+def test_a_video_gives_the_same_numbers_whether_or_not_it_is_converted_whole(analyzer):
+    lazy = (frame.picture for frame in read_video_lazily(risorius.SAMPLE_CLIP, end_s=0.5))
+    arrays = (frame.image for frame in read_video(risorius.SAMPLE_CLIP, end_s=0.5))
+    assert faces(analyzer, lazy) == faces(analyzer, arrays)
+
+
+def test_jpegs_give_the_same_numbers_as_their_pixels(analyzer):
+    jpegs = [cv2.imencode(".jpg", frame)[1].tobytes() for frame in moving(range(100, 130, 3))]
+    assert faces(analyzer, jpegs) == faces(analyzer, map(decode_picture, jpegs))
+
+
+def test_a_cut_to_another_person_is_seen_in_its_first_frame(analyzer):
+    frames = [scene(("collins", 240))] * 3 + [scene(("hopper", 240))] * 2
+    ids = [[face["id"] for face in seen] for seen in faces(analyzer, frames)]
+    assert ids == [[0], [0], [0], [1], [1]]
