@@ -14,6 +14,7 @@ from risorius.cli import app
 from risorius.decode import read_video
 
 COMMAND = [sys.executable, "-c", "from risorius.cli import main; main()"]
+PATIENCE_S = 300  # Only a hang takes this long, even where a busy machine must compile first.
 _SUMMARIES = "summary.csv", "events.csv", "provenance.json"
 
 
@@ -29,7 +30,7 @@ def listing(folder):
 
 
 def wait_for(find):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE_S
     while not (found := find()):
         assert time.monotonic() < deadline
         time.sleep(0.01)

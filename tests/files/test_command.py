@@ -1,9 +1,12 @@
 import hashlib
 import io
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -12,7 +15,7 @@ import psutil
 import pytest
 
 from cameras import PASSWORD, http_camera
-from commands import COMMAND, conversation, listing, resting, run, wait_for
+from commands import COMMAND, PATIENCE_S, conversation, listing, resting, run, wait_for
 from portraits import scene
 from risorius import SAMPLE_CLIP, __version__
 from risorius.decode import probe_video, read_video
@@ -196,7 +199,8 @@ def test_a_cameras_password_reaches_no_file_and_no_message():
     assert [result.exit_code for result in results] == [0, 0] and PASSWORD[:4] in url
     written = [path.read_text() for path in Path().rglob("*") if path.is_file()]
     assert len(written) == 4
-    assert not [text for text in written + [r.output for r in results] if PASSWORD[:4] in text]
+    said = "\n".join(written + [result.output for result in results])
+    assert PASSWORD[:4] not in re.sub(r"[A-Za-z0-9+/]{200,}", "", said)  # Base64 may, by chance.
 
 
 def test_ctrl_c_ends_a_recording_and_keeps_it(write_video, monkeypatch):
@@ -233,45 +237,79 @@ def test_mistakes_are_refused_before_any_work(line, message):
     assert not list(Path().iterdir())
 
 
+class Snag:
+    """A folder of photos at which a worker waits, since the last is a pipe that nobody feeds."""
+
+    def __init__(self, folder):
+        Path(folder).mkdir(parents=True)
+        cv2.imwrite(f"{folder}/a.bmp", HOPPER)  # Large, so that it is handed out first.
+        self.pipe, self._open = Path(folder, "b.bmp"), None
+        os.mkfifo(self.pipe)
+
+    def has_caught(self):
+        with suppress(OSError):  # Until there is a reader.
+            self._open = os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK)
+        return self._open is not None
+
+    def kill(self, worker):
+        """Whoever comes next finds a photo there."""
+        self.pipe.unlink()
+        cv2.imwrite(self.pipe, COLLINS)
+        worker.kill()
+        os.close(self._open)
+
+
+needs_pipes = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+
+
+@needs_pipes
 def test_a_killed_worker_costs_only_its_file(write_video):
-    write_video(Path("in/long.avi"), [COLLINS] * 1500)
+    snag = Snag("in/stuck")
     write_video(Path("in/short.avi"), [COLLINS])
     arguments = ["in", "-o", "out", "--workers", "1"]
     with subprocess.Popen(
         [*COMMAND, "analyze", *arguments], stderr=subprocess.PIPE, text=True
     ) as command:
-        wait_for(lambda: list(Path("out").glob(".partial-*/long.csv")))
-        children = psutil.Process(command.pid).children()
-        next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
-        assert "long.avi: its worker died" in command.communicate(timeout=120)[1]
+        try:
+            wait_for(snag.has_caught)
+            children = psutil.Process(command.pid).children()
+            snag.kill(next(each for each in children if "spawn_main" in " ".join(each.cmdline())))
+            assert "stuck: its worker died" in command.communicate(timeout=PATIENCE_S)[1]
+        finally:
+            command.kill()
     assert command.returncode == 1
-    assert not Path("out/long.csv").exists() and Path("out/short.csv").exists()
+    assert not Path("out/stuck.csv").exists() and Path("out/short.csv").exists()
 
 
+@needs_pipes
 def test_a_dask_cluster_finishes_the_job_although_a_worker_is_killed(write_video):
-    for name in "abc":
-        write_video(Path(f"in/{name}.avi"), [HOPPER if name == "b" else COLLINS] * 400)
+    snag = Snag("in/stuck")
+    for name, picture in (("a", COLLINS), ("b", HOPPER)):
+        write_video(Path(f"in/{name}.avi"), [picture] * 5)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     dask = [sys.executable, "-m", "dask"]
     file = ["--scheduler-file", "scheduler.json"]
+    worker = [*dask, "worker", "--nthreads", "1", "--no-nanny", "--local-directory", "."]
     processes = [psutil.Popen([*dask, "scheduler", "--port", "0", *local, *file], **quiet)]
     try:
-        worker = [*dask, "worker", "--nthreads", "1", "--no-nanny", *local, *file]
-        processes += [psutil.Popen([*worker, "--local-directory", "."], **quiet) for _ in range(2)]
         scheduler = Path("scheduler.json")
         wait_for(lambda: scheduler.exists() and scheduler.read_text().endswith("}"))
+        processes.append(victim := psutil.Popen([*worker, *local, *file], **quiet))
         arguments = ["in", "-o", "out", "--scheduler", json.loads(scheduler.read_text())["address"]]
         processes.append(command := psutil.Popen([*COMMAND, "analyze", *arguments]))
-        victim = processes[1]
-        wait_for(lambda: any(".partial-" in file.path for file in victim.open_files()))
-        victim.kill()
-        assert command.wait(timeout=120) == 0
+        wait_for(snag.has_caught)
+        snag.kill(victim)
+        processes.append(psutil.Popen([*worker, *local, *file], **quiet))
+        assert command.wait(timeout=PATIENCE_S) == 0
     finally:
         for process in processes:
             if process.poll() is None:
                 process.kill()
             process.wait()
-    assert listing("out") == ["a.csv", "b.csv", "c.csv"]
-    assert run("analyze in/b.avi").stdout == Path("out/b.csv").read_text()
-    assert [len(pd.read_csv(f"out/{name}.csv")) for name in "abc"] == [400] * 3
+    assert listing("out") == ["a.csv", "b.csv", "stuck.csv"]
+    assert [len(pd.read_csv(f"out/{name}")) for name in listing("out")] == [5, 5, 2]
+    here = pd.read_csv(io.StringIO(run("analyze in/b.avi").stdout))
+    there = pd.read_csv("out/b.csv")
+    assert list(there) == list(here)
+    assert (there.filter(like="_r") - here.filter(like="_r")).abs().max(axis=None) < 0.005

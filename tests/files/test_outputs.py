@@ -10,7 +10,7 @@ import cv2
 import pandas as pd
 import pytest
 
-from commands import COMMAND, listing, resting, run
+from commands import COMMAND, PATIENCE_S, listing, resting, run
 from portraits import scene
 from risorius import SAMPLE_CLIP
 from risorius.errors import BadOption
@@ -33,7 +33,8 @@ def test_two_runs_into_one_folder_keep_all_their_tables(write_video):
     lines = (
         [*COMMAND, "analyze", site, "-o", "both/", "-q", "--workers=1"] for site in ("s1", "s2")
     )
-    assert [command.wait(timeout=120) for command in list(map(subprocess.Popen, lines))] == [0, 0]
+    commands = list(map(subprocess.Popen, lines))
+    assert [command.wait(timeout=PATIENCE_S) for command in commands] == [0, 0]
     assert sorted(len(pd.read_csv(f"both/{name}")) for name in listing("both")) == [1] * 6 + [2] * 6
     assert len(pd.read_csv("both/summary.csv")) == 12
     assert "0 done, 12 already finished" in run("analyze s1 s2 -o both").stderr

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from chromium import chromium
+from commands import PATIENCE_S
 from risorius.decode import read_video
 from risorius.files.report.video import annotated_video
 
@@ -46,6 +47,7 @@ def test_sound_and_picture_stay_together(tmp_path, start_s, sound_from_s):
 def test_a_browser_plays_it(tmp_path):
     with chromium() as browser:
         page = browser.new_page()
+        page.set_default_timeout(1000 * PATIENCE_S)
         page.goto(annotate(tmp_path).as_uri())
         video = "document.querySelector('video')"
         page.wait_for_function(f"{video}.readyState >= 2 && {video}.webkitAudioDecodedByteCount")
