@@ -46,9 +46,7 @@ ModelFolder = Annotated[
     Path | None,
     typer.Option(envvar="RISORIUS_MODEL", metavar="DIR", help="Another bundle's folder."),
 ]
-Workers = Annotated[
-    int | None, typer.Option(min=1, help="Inputs at a time; by default, one a core.")
-]
+Workers = Annotated[int | None, typer.Option(min=1, help="Cores to use; by default, all.")]
 Scheduler = Annotated[
     str | None, flag("Run on the Dask cluster with this scheduler.", metavar="ADDRESS")
 ]

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
 
 from risorius.arrays import Image
 from risorius.decode import decode_picture
-from risorius.errors import BadBaseline, BadOption, BadPicture, ClientError
+from risorius.errors import BadBaseline, BadOption, ClientError
+from risorius.files.lone import Recognition, needs_presuming
+from risorius.files.observing import observe_shots, picture_of
 from risorius.files.sources import Kind, Shot, Source, Span, read_source
 from risorius.options import FaceChoice, Options
 from risorius.pipeline.analyzer import Analyzer
@@ -44,6 +46,10 @@ class GivenBaseline(NamedTuple):
     baseline: Baseline
     face: FaceChoice | None = None  # By default, whoever resembles it.
     origin: str = ""
+    is_presumed: bool = False  # The user did not choose the face.
+
+    def to_the_only_face(self) -> "GivenBaseline":
+        return self._replace(face=0, is_presumed=True)
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class AnalysisSettings:
     span: Span = field(default_factory=Span)
     baselines: tuple[GivenBaseline, ...] = ()
     hindsight: bool = False
+    overlap: bool = False  # Whether a video may have more than one core. It changes no result.
 
     def stream(self, analyzer: Analyzer) -> Stream:
         stream = analyzer.stream(**dict(self.options))
@@ -90,7 +97,11 @@ def analyze_shots(
     """
     if settings.hindsight and kind == "camera":
         raise BadOption("hindsight needs a recording; a camera or a pipe cannot be read twice")
-    baselines = _rests(analyzer, read(), settings) if settings.reads_twice(kind) else {}
+    if kind != "camera" and [given.face for given in settings.baselines] == [None]:
+        [given] = settings.baselines
+        if needs_presuming(settings.stream(analyzer), kind, read(), given.baseline):
+            settings = replace(settings, baselines=(given.to_the_only_face(),))
+    baselines = _rests(analyzer, kind, read(), settings) if settings.reads_twice(kind) else {}
     measured = _measure(analyzer, kind, read(), settings, baselines, watch)
     looks_ahead = settings.hindsight and kind != "photos"
     model = Hindsight.of(analyzer.bundle, settings.options.outputs) if looks_ahead else None
@@ -123,7 +134,7 @@ def resting_baseline(
 ) -> Baseline:
     """The baseline of a person who rests throughout a photo, a folder of photos or a clip."""
     frames = (
-        (_picture(shot), None if source.kind == "photos" else shot.timestamp)
+        (picture_of(shot), None if source.kind == "photos" else shot.timestamp)
         for shot in read_source(source, span)
     )
     try:
@@ -142,19 +153,14 @@ def baseline_from_elsewhere(
     return resting_baseline(analyzer, source, span, face)
 
 
-def observations(stream: Stream, shots: Iterable[Shot]) -> Iterator[Observation]:
+def observations(
+    analyzer: Analyzer, kind: Kind, shots: Iterable[Shot], settings: AnalysisSettings
+) -> Iterator[Observation]:
     """A first reading, which passes over faults: the second reports them."""
     with suppress(ClientError):
-        for shot in shots:
-            with suppress(ClientError):
-                yield stream.observe(_picture(shot), shot.timestamp)
-
-
-def _picture(shot: Shot) -> Image | bytes:
-    """A file stays encoded, so that it takes the same path as in the service."""
-    if isinstance(shot.picture, OSError):
-        raise BadPicture(shot.picture.strerror)
-    return shot.picture
+        for seen in observe_shots(analyzer, settings.stream, kind, shots, overlap=settings.overlap):
+            if isinstance(seen.observation, Observation):
+                yield seen.observation
 
 
 def _measure(
@@ -167,20 +173,19 @@ def _measure(
 ) -> Iterator[tuple[FileResult, Observation]]:
     stream = with_faces = None
     any_calibrated = False
-    for shot in shots:
-        if stream is None or kind == "photos":
-            stream = settings.stream(analyzer)
-        try:
-            picture = _picture(shot)
-            observation = stream.observe(picture, shot.timestamp)
-        except ClientError as error:
+    presumed = [Recognition(given.baseline) for given in settings.baselines if given.is_presumed]
+    for shot, stream, observation in observe_shots(
+        analyzer, settings.stream, kind, shots, overlap=settings.overlap, keep_pictures=bool(watch)
+    ):
+        if isinstance(observation, ClientError):
             nothing = Observation(shot.index, shot.timestamp, [], frozenset(), (0, 0, 0))
-            yield error_result(shot.name, shot.index, shot.timestamp, error), nothing
+            yield error_result(shot.name, shot.index, shot.timestamp, observation), nothing
             continue
         for face in observation.faces:
             if face.id in baselines:
-                stream.set_baseline(baselines.pop(face.id), face.id)
+                stream.give(baselines.pop(face.id), face)
         measured = stream.measure(observation)
+        doubts = [notice for each in presumed for notice in each.notices(observation)]
         result: FileResult = {
             "type": "result",
             "source": shot.name,
@@ -190,14 +195,15 @@ def _measure(
             "faces": measured["faces"],
             "latency_ms": measured["latency_ms"],
         }
-        if "notices" in measured:
-            result["notices"] = measured["notices"]
+        if notices := measured.get("notices", []) + doubts:
+            result["notices"] = notices
         if "events" in measured:
             result["events"] = measured["events"]
         if result["faces"]:
             with_faces = stream
             any_calibrated = any_calibrated or any(face["calibrated"] for face in result["faces"])
         if watch:
+            picture = picture_of(shot)
             watch(decode_picture(picture) if isinstance(picture, bytes) else picture, result)
         yield result, observation
     if stream is None:
@@ -207,13 +213,13 @@ def _measure(
 
 
 def _rests(
-    analyzer: Analyzer, shots: Iterable[Shot], settings: AnalysisSettings
+    analyzer: Analyzer, kind: Kind, shots: Iterable[Shot], settings: AnalysisSettings
 ) -> dict[int, Baseline]:
     """Each track's baseline. Tracking is deterministic, so a second reading meets the same ids."""
     predictor = Predictor(analyzer.bundle)
     learners: dict[int, HindsightBaseline] = {}
     due_s = 0.0
-    for observation in observations(settings.stream(analyzer), shots):
+    for observation in observations(analyzer, kind, shots, settings):
         if observation.timestamp < due_s:
             continue
         due_s = observation.timestamp + _REST_LOOK_EVERY_S

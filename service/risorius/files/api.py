@@ -1,7 +1,9 @@
 """`risorius.analyze`: what the command does, from Python."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +19,7 @@ from risorius.files.analysis import (
     analyze_shots,
     one_baseline,
 )
+from risorius.files.cores import cores_to_use
 from risorius.files.frames import ARRAYS, frame_shots, names_or_frames
 from risorius.files.outputs import Destination, Inputs
 from risorius.files.provenance import describe_inputs, provenance
@@ -57,7 +60,8 @@ class Analysis:
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with the rows and columns of the CSV; `attrs` has the provenance."""
         table = self._table(Format.CSV)
-        frame = table.dataframe(self._results(table.options))
+        with closing(self._for_table(table)) as results:
+            frame = table.dataframe(results)
         made = self.provenance()
         del made["inputs"]  # pandas copies `attrs` whole at every step, and these may be many.
         frame.attrs["provenance"] = made
@@ -73,13 +77,23 @@ class Analysis:
         with claim(path), staging(path) as folder:
             destination.check([path])
             record = {**self.provenance(), "format": kind}
-            with (folder / path.name).open("wb") as file:
-                table.write(file, self._results(table.options))
+            with (folder / path.name).open("wb") as file, closing(self._for_table(table)) as rows:
+                table.write(file, rows)
             destination.publish(folder, record)
 
     def _table(self, kind: Format) -> Table:
         mixed = len(self._parts) > 1 or self._parts[0][1] == "photos"
         return Table(kind, Model(self._analyzer.bundle), self._settings.options, with_source=mixed)
+
+    def _for_table(self, table: Table) -> Generator[FileResult, None, None]:
+        """Rows have no place for notices, and this one must not be lost."""
+        told = set()
+        for result in self._results(table.options):
+            for notice in result.get("notices", ()):
+                if notice["code"] == "baseline_doubtful" and result["source"] not in told:
+                    told.add(result["source"])
+                    warnings.warn(f"{result['source']}: {notice['message']}", stacklevel=1)
+            yield result
 
     def _results(self, options: Options) -> Iterator[FileResult]:
         settings = replace(self._settings, options=options)
@@ -102,6 +116,7 @@ def analyze(
     baseline: Baseline | None = None,
     baseline_face: FaceChoice | None = None,
     hindsight: bool = False,
+    workers: int | None = None,
     **options: Any,
 ) -> Analysis:
     """Analyse a video, a picture, a folder, a camera, an iterable of those, or frames.
@@ -121,11 +136,14 @@ def analyze(
     sequence : bool
         Take a folder's pictures as the frames of one video, not as unrelated photos.
     baseline : Baseline, optional
-        The resting face to measure against. It goes to the face that resembles it.
+        The resting face to measure against. It goes to a recording's only face, or else to the
+        one that resembles it.
     baseline_face : int or str, optional
         Whose it is, to be taken on trust: an id, or a place such as "left".
     hindsight : bool
         Use later frames too. The input is read twice, so it cannot be a camera or an iterator.
+    workers : int, optional
+        With 1, a video file is analysed on the caller's thread alone. The results are the same.
     **options
         The fields of `Options`.
 
@@ -139,7 +157,8 @@ def analyze(
     analyzer = analyzer or Analyzer()
     baselines = one_baseline(baseline, baseline_face)
     span = Span(fps, start_s, end_s)
-    settings = AnalysisSettings(Options.parse(options), span, baselines, hindsight)
+    overlap = cores_to_use(workers) > 1
+    settings = AnalysisSettings(Options.parse(options), span, baselines, hindsight, overlap)
     settings.stream(analyzer)
     if isinstance(source, bytes) or (
         isinstance(source, np.ndarray) and source.ndim < 4 and source.dtype.kind not in "OU"
@@ -159,4 +178,5 @@ def analyze(
         raise BadOption("hindsight reads the frames twice; pass a list or an array")
     times = None if timestamps is None else [float(timestamp) for timestamp in timestamps]
     read = partial(frame_shots, items, times, span)
-    return Analysis(analyzer, [(ARRAYS, "sequence", read)], settings)
+    kind: Kind = "camera" if isinstance(items, Iterator) else "sequence"  # It can be read once.
+    return Analysis(analyzer, [(ARRAYS, kind, read)], settings)

@@ -9,10 +9,9 @@ from typing import Literal, TypeVar
 from rich import progress as bars
 from rich.console import Console
 
-from risorius.cpus import usable_cpus
-from risorius.errors import BadOption
 from risorius.files.batch.pool import run_locally, run_on_cluster
 from risorius.files.batch.task import Outcome, Task, attempt
+from risorius.files.cores import cores_to_use, outlasts_the_rest
 
 Voice = Literal["all", "errors", "bar", "none"]
 T = TypeVar("T", bound=Task)
@@ -22,12 +21,10 @@ class Crew:
     """`voice` is what goes to standard error; "all" includes the bar, on a terminal."""
 
     def __init__(self, workers: int | None, scheduler: str | None, voice: Voice) -> None:
-        if workers is not None and workers < 1:
-            raise BadOption(f"workers must be 1 or more, got {workers}")
         self.scheduler = scheduler
         self.problems: list[str] = []
         self.counts: Counter[Literal["done", "skipped", "failed"]] = Counter()
-        self._workers, self._voice = workers or usable_cpus(), voice
+        self._workers, self._voice = cores_to_use(workers), voice
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
     def run(
@@ -35,10 +32,15 @@ class Crew:
     ) -> None:
         # Largest first, so that no core is left alone with a long video at the end.
         weighed = sorted(((task.weight, task) for task in tasks), key=lambda pair: -pair[0])
-        weights, tasks = [weight for weight, _ in weighed], [task for _, task in weighed]
+        weights = [weight for weight, _ in weighed]
+        total, cores = sum(weights), 1 if self.scheduler else self._workers
+        tasks = [
+            task.on_spare_cores() if outlasts_the_rest(weight, total, cores) else task
+            for weight, task in weighed
+        ]
         shares, n_ended = [0.0] * len(tasks), 0
         with self._bar(with_bar) as bar:
-            line = bar.add_task(f"0/{len(tasks)}", total=sum(weights))
+            line = bar.add_task(f"0/{len(tasks)}", total=total)
 
             def note(number: int, update: float | Outcome) -> None:
                 nonlocal n_ended

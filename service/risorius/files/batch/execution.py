@@ -3,13 +3,13 @@
 import hashlib
 import math
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from risorius.decode import probe_video
 from risorius.decode.timing import USUAL_FPS
@@ -81,7 +81,7 @@ class _Run:
         self._settings = replace(job.settings, options=options)
         self._on_trust = on_trust
         if on_trust:
-            first_face = job.settings.baselines[0]._replace(face=0)
+            first_face = job.settings.baselines[0].to_the_only_face()
             self._settings = replace(self._settings, baselines=(first_face,))
         self._tracer = None
         if job.report or (job.destination and job.destination.root):
@@ -95,7 +95,7 @@ class _Run:
         self._told_at = 0.0
 
     def to_standard_output(self) -> Outcome:
-        self._table.write(sys.stdout.buffer, self._results(None))
+        self._write(sys.stdout.buffer, None)
         sys.stdout.buffer.flush()
         return self._outcome
 
@@ -105,7 +105,7 @@ class _Run:
         fingerprint = job.fingerprint()
         record = {**provenance(job.model.id, job.settings), "format": job.format}
         with self._annotator(staged) as watch, table.open("wb") as file:
-            self._table.write(file, self._results(watch))
+            self._write(file, watch)
         if not outcome.frames:
             return outcome
         record["inputs"] = describe_inputs(job.sources)
@@ -144,7 +144,11 @@ class _Run:
         record["trace"] = hashlib.sha256(data).hexdigest()
         return data
 
-    def _results(self, watch: Watcher | None) -> Iterator[FileResult]:
+    def _write(self, file: BinaryIO, watch: Watcher | None) -> None:
+        with closing(self._results(watch)) as results:  # Their threads end here, come what may.
+            self._table.write(file, results)
+
+    def _results(self, watch: Watcher | None) -> Generator[FileResult, None, None]:
         alone = len(self._job.sources) == 1
         for source in self._job.sources:
             frame, timestamp = -1, 0.0
@@ -184,6 +188,7 @@ class _Run:
 
     def _read(self, source: Source) -> Iterator[Shot]:
         span, length_s = self._settings.span, None
+        self._readings = max(self._readings, self._readings_done + 1)  # A baseline may add one.
         for shot in read_source(source, span):
             if monotonic() - self._told_at > PROGRESS_EVERY_S:
                 self._told_at = monotonic()

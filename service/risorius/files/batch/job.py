@@ -1,7 +1,8 @@
 """One unit of work: some sources into one table, with a report and annotations on request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from risorius.files.analysis import (
     AnalysisSettings,
@@ -84,6 +85,9 @@ class Job:
             and record.get("fingerprint") == self.fingerprint()
             and (not self.in_study or record.get("trace", "") == checksum(place.attachment))
         )
+
+    def on_spare_cores(self) -> Self:
+        return replace(self, settings=replace(self.settings, overlap=True))
 
     def run(self, analyzer: Analyzer, progress: Progress) -> Outcome:
         return execute(self, analyzer, progress)

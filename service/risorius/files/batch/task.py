@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from risorius.errors import BadOption, RisoriusError
 from risorius.pipeline.analyzer import Analyzer
@@ -44,6 +44,9 @@ class Task(Protocol):
     @property
     def weight(self) -> int:
         """In proportion to the time that it will take, roughly."""
+
+    def on_spare_cores(self) -> Self:
+        """The same task, free to use more than one."""
 
     def run(self, analyzer: Analyzer, progress: Progress) -> Outcome: ...
 

@@ -4,12 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from risorius import __version__
-from risorius.files.analysis import baseline_from_elsewhere, observations, resting_baseline
+from risorius.files.analysis import (
+    AnalysisSettings,
+    baseline_from_elsewhere,
+    observations,
+    resting_baseline,
+)
 from risorius.files.batch.task import ModelName, Outcome, Progress
 from risorius.files.outputs import MEMORY, Record, read_record
 from risorius.files.provenance import (
@@ -22,7 +27,7 @@ from risorius.files.provenance import (
 )
 from risorius.files.sources import Source, Span, read_source
 from risorius.files.study.seats import FACES_TO_CHOOSE_FROM, chosen_face
-from risorius.options import FaceChoice
+from risorius.options import FaceChoice, Options
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.baseline import Baseline
 from risorius.pipeline.calibration import HindsightBaseline
@@ -53,6 +58,7 @@ class RestTask:
     model: ModelName
     path: Path
     sittings: tuple[Sitting, ...]  # The rest's, each with the rate that it is read at.
+    overlap: bool = False
 
     @classmethod
     def within(cls, folder: Path, rest: Rest, model: ModelName, fps: float | None) -> "RestTask":
@@ -82,6 +88,9 @@ class RestTask:
         """Empty until it has run. Its `baseline` is None if no calm face was there to learn."""
         return read_record(self.path)
 
+    def on_spare_cores(self) -> Self:
+        return replace(self, overlap=True)
+
     def run(self, analyzer: Analyzer, progress: Progress) -> Outcome:
         found = self._take(analyzer, progress)
         is_separate = self.rest.kind in ("saved", "file")
@@ -99,8 +108,11 @@ class RestTask:
             return take(analyzer, *sittings[0])
         learner = HindsightBaseline(analyzer.bundle)
         for number, (source, span, face) in enumerate(sittings):
-            stream = analyzer.stream(max_faces=1 if face is None else FACES_TO_CHOOSE_FROM)
-            for look in _looks(observations(stream, read_source(source, span)), face):
+            options = Options.parse({"max_faces": 1 if face is None else FACES_TO_CHOOSE_FROM})
+            settings = AnalysisSettings(options, overlap=self.overlap)
+            kind_read = "sequence" if source.kind == "photos" else source.kind  # Under one id.
+            seen = observations(analyzer, kind_read, read_source(source, span), settings)
+            for look in _looks(seen, face):
                 learner.add(look)
             progress((number + 1) / len(sittings))
         return learner.result()

@@ -1,0 +1,63 @@
+"""Shots through a stream's front end: in turn, or with decoding and tracking on other threads."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from risorius.arrays import Image
+from risorius.errors import BadPicture, ClientError
+from risorius.files.ahead import ahead
+from risorius.files.sources import Kind, Shot
+from risorius.pipeline.analyzer import Analyzer
+from risorius.pipeline.front_end import Observation
+from risorius.pipeline.stream import Stream
+
+
+class Seen(NamedTuple):
+    shot: Shot
+    stream: Stream  # To measure it with. Each photo has its own.
+    observation: Observation | ClientError
+
+
+def observe_shots(
+    analyzer: Analyzer,
+    new_stream: Callable[[Analyzer], Stream],
+    kind: Kind,
+    shots: Iterable[Shot],
+    *,
+    overlap: bool = False,
+    keep_pictures: bool = False,
+) -> Iterator[Seen]:
+    """With `overlap`, a video file is decoded on one thread and tracked on another.
+
+    Each stage still takes every frame in order, so the results are the same. Nothing else is read
+    ahead: a camera's frames would be late, and a caller's own may share one buffer.
+    """
+    if not overlap or kind != "video":
+        yield from _observed(partial(new_stream, analyzer), kind, shots, keep_pictures)
+        return
+    own_stream = partial(new_stream, analyzer.twin())  # The caller may use theirs meanwhile.
+    with ahead(shots) as read, ahead(_observed(own_stream, kind, read, keep_pictures)) as seen:
+        yield from seen
+
+
+def picture_of(shot: Shot) -> Image | bytes:
+    """A file stays encoded, so that it takes the same path as in the service."""
+    if isinstance(shot.picture, OSError):
+        raise BadPicture(shot.picture.strerror)
+    return shot.picture
+
+
+def _observed(
+    new_stream: Callable[[], Stream], kind: Kind, shots: Iterable[Shot], keep_pictures: bool
+) -> Iterator[Seen]:
+    stream = None
+    for shot in shots:
+        if stream is None or kind == "photos":
+            stream = new_stream()
+        observation: Observation | ClientError
+        try:
+            observation = stream.observe(picture_of(shot), shot.timestamp)
+        except ClientError as error:
+            observation = error
+        yield Seen(shot if keep_pictures else shot._replace(picture=b""), stream, observation)
