@@ -32,7 +32,7 @@ def provenance(model_id: str, settings: AnalysisSettings) -> dict[str, Any]:
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "libraries": _libraries(),
         "options": {
-            **settings.options.model_dump(mode="json"),
+            **settings.options.model_dump(mode="json", exclude={"regions"}),
             **asdict(settings.span),
             "hindsight": settings.hindsight,
         },

@@ -17,7 +17,7 @@ from risorius.results import FaceResult
 UNREADABLE = "unreadable"
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A face's numbers can run to thousands, so they are never handled one by one."""
 
     before: list[Any]
@@ -29,7 +29,7 @@ class TableLayout(Protocol):
     columns: dict[str, type]
     n_numbers: int
 
-    def rows(self, result: FileResult) -> Iterator[Row]: ...
+    def rows(self, result: FileResult) -> Iterator[TableRow]: ...
 
     def text(self, numbers: list[float]) -> bytes:
         """With commas between."""
@@ -65,16 +65,18 @@ class Columns:
             **{name: float for group in self._groups for name in group.names},
         }
 
-    def rows(self, result: FileResult) -> Iterator[Row]:
+    def rows(self, result: FileResult) -> Iterator[TableRow]:
         source, frame, timestamp = result["source"], result["frame"], result["timestamp"]
         for face in result["faces"]:
             flags = " ".join(face["flags"])
             first = [source, frame, face["id"], timestamp, face["confidence"], 1]
             first += [int(face["calibrated"]), flags, *face["box"]]
-            yield Row(first, values(self._groups, face))
+            yield TableRow(first, values(self._groups, face))
         if not result["faces"]:
             fault = UNREADABLE if result["type"] == "error" else None
-            yield Row([source, frame, None, timestamp, None, 0, None, fault, *[None] * 4], None)
+            yield TableRow(
+                [source, frame, None, timestamp, None, 0, None, fault, *[None] * 4], None
+            )
 
     def text(self, numbers: list[float]) -> bytes:
         return shortest(numbers)
@@ -91,7 +93,7 @@ class WithEvents:
         self.columns = layout.columns | {"events": str}
         self.n_numbers = layout.n_numbers
 
-    def rows(self, result: FileResult) -> Iterator[Row]:
+    def rows(self, result: FileResult) -> Iterator[TableRow]:
         rows = list(self._layout.rows(result))
         places = {face["id"]: place for place, face in enumerate(result["faces"])}
         words: list[list[str]] = [[] for _ in rows]

@@ -14,7 +14,7 @@ import numpy as np
 from risorius.arrays import Floats
 from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from risorius.files.analysis import FileResult
-from risorius.files.tables.columns import Row, output_groups, shortest, values
+from risorius.files.tables.columns import TableRow, output_groups, shortest, values
 from risorius.files.tables.openface_points import EYES, FACE, IRISES, POINTS, USED
 from risorius.options import Options
 from risorius.pipeline.events import PRESENT
@@ -64,15 +64,17 @@ class OpenFaceColumns:
         last = ["source"] if with_source else []
         self.columns: dict[str, type] = dict.fromkeys([*first, *decimals, *last], str)
 
-    def rows(self, result: FileResult) -> Iterator[Row]:
+    def rows(self, result: FileResult) -> Iterator[TableRow]:
         frame, timestamp = result["frame"] + 1, f"{result['timestamp']:.3f}"
         source = (result["source"],) if self._with_source else ()
         for face in result["faces"]:
             first = [frame, 0 if self._one_face else face["id"], timestamp]
             first += [f"{face['confidence']:.2f}", 1]
-            yield Row(first, self._of(face, result["size"]), source)
+            yield TableRow(first, self._of(face, result["size"]), source)
         if not result["faces"]:
-            yield Row([frame, 0 if self._one_face else None, timestamp, "0.00", 0], None, source)
+            yield TableRow(
+                [frame, 0 if self._one_face else None, timestamp, "0.00", 0], None, source
+            )
 
     def text(self, numbers: list[float]) -> bytes:
         return b",".join(
