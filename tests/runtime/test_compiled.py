@@ -34,7 +34,7 @@ def inputs(name):
 @pytest.mark.parametrize(("lanes", "registers"), [(4, 32), (8, 16), (16, 32)])
 def test_every_vector_width_agrees_with_onnxruntime(name, lanes, registers):
     # LLVM splits vectors that are too wide for this processor.
-    target = dataclasses.replace(HOST, lanes=lanes, registers=registers)
+    target = dataclasses.replace(HOST, lanes=lanes, registers=registers, integers=False)
     compiled = compiler.compile_network(network_path(name).read_bytes(), target)
     ours = CompiledNetwork(Executable(compiled, target))
     reference = SessionNetwork(network_path(name))
@@ -46,9 +46,10 @@ def test_every_vector_width_agrees_with_onnxruntime(name, lanes, registers):
             np.testing.assert_allclose(got[output], values, atol=tolerance, rtol=0, strict=True)
 
 
-def test_a_result_does_not_depend_on_earlier_inputs():
+@pytest.mark.parametrize("rounded", [False, True])
+def test_a_result_does_not_depend_on_earlier_inputs(rounded):
     mesh, (image, *others) = (
-        load_compiled(Blueprint.of_file(network_path("mesh")), HOST),
+        load_compiled(Blueprint.of_file(network_path("mesh"), rounded=rounded), HOST),
         inputs("mesh"),
     )
     expected = mesh(image)["landmarks"].copy()

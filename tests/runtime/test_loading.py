@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import skimage.data
 
+from risorius.faces import FaceFinder
+from risorius.faces.detection import FULL_RANGE
 from risorius.runtime import load_network, loading, open_session
 from risorius.runtime.compiled.targets import NEON, host_target
 from risorius.runtime.sessions import SessionNetwork
@@ -40,9 +42,10 @@ def runtime(request, monkeypatch):
 
 
 @pytest.mark.parametrize("crop", ["mesh_centred", "mesh_cut_off"])
-def test_mesh_gives_mediapipes_landmarks(runtime, crop):
-    outputs = load_network("mesh")(CROPS[crop][None])
-    np.testing.assert_allclose(outputs["landmarks"], mediapipe_output(crop), atol=2e-3)
+@pytest.mark.parametrize(("rounded", "pixels"), [(False, 2e-3), (True, 0.02)])
+def test_mesh_gives_mediapipes_landmarks(runtime, crop, rounded, pixels):
+    outputs = load_network("mesh", rounded=rounded)(CROPS[crop][None])
+    np.testing.assert_allclose(outputs["landmarks"], mediapipe_output(crop), atol=pixels)
     assert outputs["presence"][0] > 5
 
 
@@ -53,7 +56,7 @@ def test_mesh_sees_no_face_in_black(runtime):
 @pytest.mark.parametrize("name", GRIDS)
 def test_detector_gives_mediapipes_keypoints(runtime, name):
     crop = CROPS[name]
-    outputs = load_network(name)(crop[None])
+    outputs = load_network(name, rounded=name == FULL_RANGE.network)(crop[None])
     anchors = np.array(
         [
             ((column + 0.5) * len(crop) / cells, (row + 0.5) * len(crop) / cells)
@@ -66,6 +69,18 @@ def test_detector_gives_mediapipes_keypoints(runtime, name):
     keypoints = outputs["boxes"][found, 4:].reshape(-1, 6, 2) + anchors[found, None]
     merged = np.average(keypoints, axis=0, weights=scores[found])
     np.testing.assert_allclose(merged, mediapipe_output(name), atol=0.01)
+
+
+def test_just_what_a_finder_loads_is_prepared(monkeypatch):
+    loaded, load = [], loading.load_graph
+    monkeypatch.setattr(loading, "load_graph", lambda graph: loaded.append(graph) or load(graph))
+    FaceFinder().find(np.ascontiguousarray(ASTRONAUT), max_faces=2)
+    prepared = []
+    monkeypatch.setattr(loading, "load_graph", prepared.append)
+    monkeypatch.setattr(loading, "fetch_networks", lambda wheel: None)
+    monkeypatch.setattr(loading, "host_target", lambda: None)
+    loading.prepare_networks()
+    assert set(prepared) == set(loaded)
 
 
 @pytest.mark.parametrize("target", [None, NEON])

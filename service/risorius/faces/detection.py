@@ -26,10 +26,11 @@ class Anchors(NamedTuple):
     size: int
     grids: tuple[tuple[int, int], ...]  # Cells a side, anchors a cell.
     min_score: float
+    rounded: bool
 
 
-SHORT_RANGE = Anchors("detector_short", 128, ((16, 2), (8, 6)), 0.5)
-FULL_RANGE = Anchors("detector_full", 192, ((48, 1),), 0.6)
+SHORT_RANGE = Anchors("detector_short", 128, ((16, 2), (8, 6)), 0.5, rounded=False)
+FULL_RANGE = Anchors("detector_full", 192, ((48, 1),), 0.6, rounded=True)
 
 
 class Detector:
@@ -40,7 +41,7 @@ class Detector:
 
     @cached_property
     def _network(self) -> Network:
-        return load_network(self._layout.network)
+        return load_network(self._layout.network, rounded=self._layout.rounded)
 
     def __call__(self, image: Image, square: Square, *, eager: bool = False) -> list[Detection]:
         """The faces in that part of `image`, largest first. If `eager`, doubtful ones too."""

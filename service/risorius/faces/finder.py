@@ -13,7 +13,7 @@ from risorius.faces.crop import Box, Square, cut_out
 from risorius.faces.detection import FULL_RANGE, SHORT_RANGE, Detection, Detector
 from risorius.faces.face import Face
 from risorius.jit import kernel
-from risorius.runtime import load_network
+from risorius.runtime import Network, load_network
 
 MESH_SIZE = 192
 _KNOWN_FACE_OVERLAP = 0.3
@@ -36,7 +36,10 @@ class FaceFinder:
     def __init__(self) -> None:
         self._short_range = Detector(SHORT_RANGE)
         self._full_range = Detector(FULL_RANGE)
-        self._mesh = load_network("mesh")
+        # A portrait's fit is the same everywhere, which saved baselines and bundles are checked by.
+        # A fit that starts from another one already varies by more than rounding adds.
+        self._first_mesh = load_network("mesh")
+        self._next_mesh = load_network("mesh", rounded=True)
 
     def find(self, image: Image, max_faces: int = 1, *, thorough: bool = True) -> list[Face]:
         """Up to `max_faces` faces in the plain views of a picture, numbered from 0.
@@ -75,7 +78,7 @@ class FaceFinder:
 
     def follow(self, image: Image, face: Face) -> Face | None:
         """Where `face` is in `image`, if it is still near."""
-        return self._landmarks(image, face.square, face.id)
+        return _fit(self._next_mesh, image, face.square, face.id)
 
     def refit(self, image: Image, face: Face) -> Face | None:
         """As `follow`, for a fit that may be loose or the wrong way up."""
@@ -84,7 +87,7 @@ class FaceFinder:
     def _confirm(
         self, image: Image, detection: Detection, view: views.DetectorView, *, hasty: bool
     ) -> Face | None:
-        face = self._landmarks(image, detection.square, 0)
+        face = _fit(self._first_mesh, image, detection.square)
         well_framed = view == views.near(size_of(image))
         if face and not (well_framed and face.presence > SURE_PRESENCE):
             face = self.follow(image, face)
@@ -121,17 +124,18 @@ class FaceFinder:
     def _detect_in(self, image: Image, crop: Square) -> Face | None:
         for detection in self._short_range(image, crop._replace(side=_PORTRAIT * crop.side)):
             if math.dist(detection.box.centre, (crop.x, crop.y)) < crop.side / 3:
-                return self._landmarks(image, detection.square, 0)
+                return _fit(self._first_mesh, image, detection.square)
         return None
 
-    def _landmarks(self, image: Image, square: Square, face_id: int) -> Face | None:
-        matrix = square.matrix(MESH_SIZE)
-        raw = self._mesh(cut_out(image, matrix, MESH_SIZE, cv2.BORDER_REPLICATE)[None])
-        presence = float(raw["presence"][0])
-        if not presence > 0:
-            return None
-        landmarks, box = _to_picture(raw["landmarks"], matrix)
-        return Face(face_id, landmarks, presence, raw["hidden"].copy(), Box(*box))
+
+def _fit(mesh: Network, image: Image, square: Square, face_id: int = 0) -> Face | None:
+    matrix = square.matrix(MESH_SIZE)
+    raw = mesh(cut_out(image, matrix, MESH_SIZE, cv2.BORDER_REPLICATE)[None])
+    presence = float(raw["presence"][0])
+    if not presence > 0:
+        return None
+    landmarks, box = _to_picture(raw["landmarks"], matrix)
+    return Face(face_id, landmarks, presence, raw["hidden"].copy(), Box(*box))
 
 
 def size_of(image: Image) -> views.Size:

@@ -46,7 +46,7 @@ def blueprint(vision: Vision) -> Blueprint:
     for layer in layers:
         digest.update(repr((layer.kernel.shape, layer.stride)).encode())
         digest.update(layer.kernel.tobytes() + layer.bias.tobytes())
-    return Blueprint(converted_path(f"vision{digest.hexdigest()[:12]}"), graph)
+    return Blueprint(converted_path(f"vision{digest.hexdigest()[:12]}"), graph, rounded=True)
 
 
 def fits_pixels(vision: Vision) -> bool:

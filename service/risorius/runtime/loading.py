@@ -9,16 +9,19 @@ from risorius.runtime.compiled.cache import Blueprint, cached_program, load_comp
 from risorius.runtime.compiled.targets import X86_TARGETS, host_target
 from risorius.runtime.sessions import SessionNetwork
 from risorius_models.errors import ModelError
-from risorius_models.networks import NETWORK_NAMES, fetch_networks, network_path
+from risorius_models.networks import fetch_networks, network_path
 
 # Takes uint8 (1, height, width, channels). The next call may overwrite the arrays that it returns,
 # so each thread needs a network of its own.
 Network = Callable[[Image], dict[str, Floats]]
 
+# Each network that faces are found with, and whether it is rounded.
+_IN_USE = ("detector_short", False), ("detector_full", True), ("mesh", False), ("mesh", True)
 
-def load_network(name: str) -> Network:
-    """One of MediaPipe's."""
-    return load_graph(Blueprint.of_file(network_path(name)))
+
+def load_network(name: str, *, rounded: bool = False) -> Network:
+    """One of MediaPipe's. If `rounded`, it may be faster, and a few ten-thousandths off."""
+    return load_graph(Blueprint.of_file(network_path(name), rounded=rounded))
 
 
 def load_graph(network: Blueprint) -> Network:
@@ -48,7 +51,8 @@ def prepare_networks(wheel: Path | None = None, others: Iterable[Blueprint] = ()
     """Put on disk all that loading needs, on any processor of this architecture."""
     fetch_networks(wheel)
     host = host_target()
-    for network in (*(Blueprint.of_file(network_path(name)) for name in NETWORK_NAMES), *others):
+    ours = [Blueprint.of_file(network_path(name), rounded=rounded) for name, rounded in _IN_USE]
+    for network in (*ours, *others):
         for target in X86_TARGETS if host in X86_TARGETS else ():
             cached_program(network, target)
         load_graph(network)

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -34,16 +34,18 @@ class Blueprint:
 
     path: Path
     onnx: Callable[[], bytes] = field(compare=False)
+    rounded: bool = False  # Its large layers may run in 16-bit integers, where that is faster.
 
     @classmethod
-    def of_file(cls, path: Path) -> Self:
-        return cls(path, path.read_bytes)
+    def of_file(cls, path: Path, *, rounded: bool = False) -> Self:
+        return cls(path, path.read_bytes, rounded)
 
 
 def cached_program(network: Blueprint, target: Target) -> Program:
     """Read the program, or compile it and keep it if we may."""
     version = f"{source_digest(Path(__file__).parent)}-{llvmlite.__version__}"
-    machine = f"{llvm.get_process_triple()}-{target.cpu}"
+    target = replace(target, integers=target.integers and network.rounded)
+    machine = f"{llvm.get_process_triple()}-{target.cpu}{'-int16' * target.integers}"
     path = network.path.with_name(f"{network.path.stem}-{version}-{machine}.program")
     if program := _kept(path):
         return program

@@ -15,6 +15,7 @@ from risorius.runtime.compiled.targets import Target
 FLOAT = ir.FloatType()
 HALF = ir.HalfType()
 BYTE = ir.IntType(8)
+INT16 = ir.IntType(16)
 INT32 = ir.IntType(32)
 INDEX = ir.IntType(64)
 POINTER = ir.PointerType()
@@ -74,7 +75,9 @@ class Value:
         return Value(self.builder, self.builder.fptosi(self.raw, INDEX))
 
     def to_float(self) -> "Value":
-        return Value(self.builder, self.builder.sitofp(self.raw, FLOAT))
+        kind = self.raw.type
+        floats = ir.VectorType(FLOAT, kind.count) if isinstance(kind, ir.VectorType) else FLOAT
+        return Value(self.builder, self.builder.sitofp(self.raw, floats))
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,11 @@ class Pointer:
     e: "Emitter"
     raw: Any
     element: Any = FLOAT
+
+    @property
+    def per_lane(self) -> int:
+        """16-bit integers go into vectors in pairs."""
+        return 2 if self.element == INT16 else 1
 
     def __add__(self, offset: Value | int) -> "Pointer":
         index = offset.raw if isinstance(offset, Value) else INDEX(offset)
@@ -100,8 +108,14 @@ class Pointer:
         """Store a float, or a whole vector."""
         self.e.builder.store(value.raw, (self + offset).raw, align=4)
 
+    def repeated(self, offset: Value | int) -> Value:
+        """One lane's worth, in every lane."""
+        kind, align = (INT32, 2) if self.per_lane == 2 else (self.element, 4)
+        loaded = self.e.builder.load((self + offset).raw, typ=kind, align=align)
+        return self.e.broadcast(Value(self.e.builder, loaded))
+
     def vector(self, offset: Value | int) -> Value:
-        stored = ir.VectorType(self.element, self.e.lanes)
+        stored = ir.VectorType(INT32 if self.per_lane == 2 else self.element, self.e.lanes)
         loaded = self.e.builder.load((self + offset).raw, typ=stored, align=1)
         if self.element == HALF:
             loaded = self.e.builder.fpext(loaded, self.e.vector_type)
@@ -161,13 +175,40 @@ class Emitter:
         return updated
 
     def broadcast(self, scalar: Value) -> Value:
-        empty = ir.Constant(self.vector_type, ir.Undefined)
+        empty = ir.Constant(ir.VectorType(scalar.raw.type, self.lanes), ir.Undefined)
         first = self.builder.insert_element(empty, scalar.raw, INT32(0))
         zeros = ir.Constant(ir.VectorType(INT32, self.lanes), None)
         return Value(self.builder, self.builder.shuffle_vector(first, empty, zeros))
 
     def multiply_add(self, a: Value, b: Value, c: Value) -> Value:
-        return self._call(f"llvm.fmuladd.v{self.lanes}f32", a, b, c)
+        """a b + c. If they are integers, each lane of `a` and `b` holds two, and both are added."""
+        if c.raw.type == self.vector_type:
+            return self._call(f"llvm.fmuladd.v{self.lanes}f32", a, b, c)
+        halves = ir.VectorType(INT16, 2 * self.lanes)
+        a, b = (Value(self.builder, self.builder.bitcast(x.raw, halves)) for x in (a, b))
+        products = self._call("llvm.x86.avx2.pmadd.wd", a, b, kind=c.raw.type)
+        return Value(self.builder, self.builder.add(c.raw, products.raw))
+
+    def narrow(self, first: Value, second: Value) -> Value:
+        """Two vectors of floats, rounded, as one of 16-bit integers."""
+        wide, halves = ir.VectorType(INT32, 8), ir.VectorType(INT16, 16)
+        rounded = (self._call("llvm.x86.avx.cvt.ps2dq.256", x, kind=wide) for x in (first, second))
+        packed = self._call("llvm.x86.avx2.packssdw", *rounded, kind=halves)
+        in_order = [4 * quarter + i for quarter in (0, 2, 1, 3) for i in range(4)]
+        return self._shuffle(packed, in_order)
+
+    def total(self, vector: Value) -> Value:
+        while (count := vector.raw.type.count) > 1:
+            low, high = range(count // 2), range(count // 2, count)
+            vector = self._shuffle(vector, low) + self._shuffle(vector, high)
+        return Value(self.builder, self.builder.extract_element(vector.raw, INT32(0)))
+
+    def number(self, number: float) -> Value:
+        return Value(self.builder, FLOAT(number))
+
+    def zeros(self, *, integers: bool = False) -> Value:
+        kind = ir.VectorType(INT32 if integers else FLOAT, self.lanes)
+        return Value(self.builder, ir.Constant(kind, None))
 
     def sqrt(self, scalar: Value) -> Value:
         return self._call("llvm.sqrt.f32", scalar)
@@ -183,10 +224,15 @@ class Emitter:
         kept = self.builder.select(self.builder.icmp_signed(relation, bits, zero), bits, zero)
         return Value(self.builder, self.builder.bitcast(kept, self.vector_type))
 
-    def _call(self, name: str, *arguments: Value) -> Value:
-        module, kind = self.builder.module, arguments[0].raw.type
+    def _shuffle(self, vector: Value, lanes: Sequence[int]) -> Value:
+        chosen = ir.Constant(ir.VectorType(INT32, len(lanes)), list(lanes))
+        return Value(self.builder, self.builder.shuffle_vector(vector.raw, vector.raw, chosen))
+
+    def _call(self, name: str, *arguments: Value, kind: Any = None) -> Value:
+        """An intrinsic, whose result is of its arguments' type unless `kind` is given."""
+        module, kinds = self.builder.module, [argument.raw.type for argument in arguments]
         if name not in module.globals:
-            ir.Function(module, ir.FunctionType(kind, [kind] * len(arguments)), name)
+            ir.Function(module, ir.FunctionType(kinds[0] if kind is None else kind, kinds), name)
         raw = self.builder.call(module.globals[name], [argument.raw for argument in arguments])
         return Value(self.builder, raw)
 

@@ -14,7 +14,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from risorius.arrays import Floats, Ints
-from risorius.runtime.compiled import geometry, layers
+from risorius.runtime.compiled import convolution, geometry, integers, layers
 from risorius.runtime.compiled.emitter import Kernel
 from risorius.runtime.compiled.schedule import Address, Memory, Step
 from risorius.runtime.compiled.targets import Target
@@ -25,6 +25,7 @@ _ZEROS = 1 << 14  # Floats; more than any row.
 _MANY_WEIGHTS = 8192
 # In a layer no higher than this, weights outweigh rows: its rows run back to back to share them.
 _FEW_ROWS = 12
+_WORTH_NARROWING = 1024  # Weights. With fewer, making integers costs more than it saves.
 
 _ACTIVATIONS: dict[str, layers.Activation] = {"Relu": "relu", "ChannelPRelu": "prelu"}
 _MOVES = ("Transpose", "Reshape", "Concat", "DepthToSpace", "FromPatch", "MergeLandmarks")
@@ -115,24 +116,52 @@ class Lowering:
     ) -> tuple[Kernel, list[Operands]]:
         weights, bias = (self._constants[name] for name in node.input[1:])
         top, left, *_ = _attribute(node, "pads")
-        _, channels, size, _ = weights.shape
+        size = weights.shape[2]
         window = layers.Window(size, _attribute(node, "strides")[0], left, source.depth)
-        weights = _padded(weights, ending.depth)
-        kernel: Kernel
-        if _attribute(node, "group") > 1:
-            kernel, packed = layers.Depthwise(ending, window), weights.transpose(2, 3, 0, 1).ravel()
-        else:
-            by_pixel = _padded(weights.swapaxes(0, 1), source.depth).transpose(1, 2, 3, 0)
-            taps = (size - 1) * source.depth + channels
-            half = weights.size > _MANY_WEIGHTS and (weights.astype(np.float16) == weights).all()
-            tilings = layers.plan_tiles(ending, self._target)
-            kernel = layers.RowConvolution(ending, window, taps, tilings, bool(half))
-            by_row = by_pixel.reshape(ending.depth, size, -1)[..., :taps]
-            packed = kernel.pack(by_row, self._target.lanes)
-        bias = _padded(bias, ending.depth)
+        weights, bias = _padded(weights, ending.depth), _padded(bias, ending.depth)
         rows: Operands = [*[self._zero_row] * top, *source.rows, *[self._zero_row] * size]
         starts = range(0, self._shapes[node.output[0]][2] * window.stride, window.stride)
-        return kernel, [[*rows[y : y + size], packed, bias] for y in starts]
+        windows = [rows[y : y + size] for y in starts]
+        kernel: Kernel
+        packed: Operands
+        if _attribute(node, "group") > 1:
+            kernel = layers.Depthwise(ending, window)
+            packed = [weights.transpose(2, 3, 0, 1).ravel()]
+        elif narrow := self._narrowing(source, window, ending):
+            kernel, packed = self._in_integers(weights, window, ending, narrow)
+            windows = [[Step(narrow, read, narrow.size)] for read in windows]
+        else:
+            kernel, packed = self._in_floats(weights, window, ending)
+        return kernel, [[*read, *packed, bias] for read in windows]
+
+    def _narrowing(
+        self, source: FeatureMap, window: layers.Window, ending: layers.Ending
+    ) -> integers.Narrow | None:
+        """How to turn a convolution's rows into integers, if that pays."""
+        n_weights = window.size**2 * source.depth * ending.depth
+        pays = self._target.integers and ending.width > 1 and n_weights >= _WORTH_NARROWING
+        return integers.Narrow.of(window, source.width) if pays else None
+
+    def _in_floats(
+        self, weights: Floats, window: layers.Window, ending: layers.Ending
+    ) -> tuple[Kernel, Operands]:
+        by_row = _by_row(weights, window)
+        half = weights.size > _MANY_WEIGHTS and (weights.astype(np.float16) == weights).all()
+        tilings = convolution.plan_tiles(ending, self._target.lanes, self._target.registers)
+        product = convolution.Product(ending, window, by_row.shape[2], tilings)
+        kernel = convolution.FloatConvolution(product, bool(half))
+        return kernel, [kernel.pack(by_row, self._target.lanes)]
+
+    def _in_integers(
+        self, weights: Floats, window: layers.Window, ending: layers.Ending, narrow: integers.Narrow
+    ) -> tuple[Kernel, Operands]:
+        by_row = _by_row(weights, window)
+        by_row = np.pad(by_row, [(0, 0), (0, 0), (0, by_row.shape[2] % 2)])  # Whole pairs.
+        # One register holds products until they are added.
+        tilings = convolution.plan_tiles(ending, self._target.lanes, self._target.registers - 1)
+        product = convolution.Product(ending, window, by_row.shape[2], tilings)
+        kernel = integers.IntegerConvolution(product, narrow)
+        return kernel, [*kernel.pack(by_row, self._target.lanes)]
 
     def _max_pool(
         self, node: onnx.NodeProto, source: FeatureMap, ending: layers.Ending
@@ -216,6 +245,13 @@ class Lowering:
 def _feature_map(kernel: Kernel, rows: list[Operands], width: int, depth: int) -> FeatureMap:
     steps = [Step(kernel, operands, width * depth, _MARGIN_PIXELS * depth) for operands in rows]
     return FeatureMap(steps, width, depth)
+
+
+def _by_row(weights: Floats, window: layers.Window) -> Floats:
+    """(outputs, channels, size, size) weights as (outputs, size, taps), to match a row's layout."""
+    by_pixel = _padded(weights.swapaxes(0, 1), window.depth).transpose(1, 2, 3, 0)
+    taps = (window.size - 1) * window.depth + weights.shape[1]
+    return by_pixel.reshape(len(weights), window.size, -1)[..., :taps]
 
 
 def _joined(parts: list[Scattered], axis: int | None) -> Scattered:

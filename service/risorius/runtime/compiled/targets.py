@@ -17,6 +17,7 @@ class Target:
     cpu: str  # LLVM's name.
     lanes: int  # Floats in a vector.
     registers: int
+    integers: bool = False  # Large convolutions are made in 16-bit integers, by AVX2 instructions.
 
     def machine(self) -> Any:
         llvm.initialize_native_target()
@@ -25,7 +26,7 @@ class Target:
         return target.create_target_machine(cpu=self.cpu, opt=2, jit=True)
 
 
-AVX2 = Target("x86-64-v3", lanes=8, registers=16)
+AVX2 = Target("x86-64-v3", lanes=8, registers=16, integers=True)
 AVX512 = Target("x86-64-v4", lanes=16, registers=32)
 NEON = Target("generic", lanes=4, registers=32)
 X86_TARGETS = (AVX2, AVX512)
