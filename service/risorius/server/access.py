@@ -13,9 +13,11 @@ _KEY_PREFIX = "key."
 
 def check_access(connection: HTTPConnection, settings: Settings) -> None:
     _check_origin(connection, settings.allow_origins)
+    if not settings.api_keys:
+        return
     keys = [key.get_secret_value().encode() for key in settings.api_keys]
     offers = [offer.encode("latin-1") for offer in _offered_keys(connection)]
-    if keys and not any(compare_digest(offer, key) for offer in offers for key in keys):
+    if not any(compare_digest(offer, key) for offer in offers for key in keys):
         raise Unauthorized(
             "the API key is wrong"
             if offers
@@ -26,9 +28,10 @@ def check_access(connection: HTTPConnection, settings: Settings) -> None:
 
 def _check_origin(connection: HTTPConnection, allowed: tuple[str, ...]) -> None:
     """CORS stops neither a WebSocket nor a form post. Only browsers send an origin."""
-    origin = connection.headers.get("origin", "").lower()
+    if not (origin := connection.headers.get("origin", "").lower()):
+        return
     host = connection.headers.get("host", "").lower()
-    if origin not in ("", f"http://{host}", f"https://{host}", *allowed) and "*" not in allowed:
+    if origin not in (f"http://{host}", f"https://{host}", *allowed) and "*" not in allowed:
         raise OriginForbidden(
             f"pages from {origin:.100} may not use this service; see its option --allow-origin"
         )

@@ -2,23 +2,25 @@
 
 import mimetypes
 import time
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, FastAPI, Query, Request, WebSocket
+from fastapi import APIRouter, FastAPI, Query, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
-from starlette.types import Lifespan
+from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 from typing_extensions import TypedDict
 
 from risorius import SAMPLE_CLIP
 from risorius.errors import BadBaseline, RisoriusError
-from risorius.options import PLACES, parse_face
+from risorius.options import PLACES, FaceChoice, parse_face
 from risorius.protocol import BaselineData, ModelInfo, error_reply
 from risorius.results import Result
 from risorius.server.access import check_access
@@ -64,6 +66,27 @@ class _Revalidated(StaticFiles):
         return response
 
 
+class _Shortcut:
+    """Takes streams and photos past the framework's layers, which cost more than our own work."""
+
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service = app, service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        try:
+            if path == "/v1/stream" and scope["type"] == "websocket":
+                await serve_stream(HTTPConnection(scope), receive, send, self._service)
+                return
+            is_photo = path == "/v1/analyze" and scope.get("method") == "POST"
+            answer = await analyze(Request(scope, receive)) if is_photo else self._app
+        except RisoriusError as error:
+            answer = await _refuse(HTTPConnection(scope), error)
+        except ClientDisconnect:
+            return
+        await answer(scope, receive, send)
+
+
 def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
     for suffix, kind in _MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)
@@ -83,6 +106,7 @@ def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> Fas
     app.exception_handler(RisoriusError)(_refuse)
     app.exception_handler(HTTPException)(_refuse_route)
     app.exception_handler(ClientDisconnect)(_answer_nobody)
+    app.add_middleware(_Shortcut, service)
     if origins := service.settings.allow_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -94,11 +118,6 @@ def make_app(service: Service, lifespan: Lifespan[FastAPI] | None = None) -> Fas
     if service.settings.api_keys:
         _describe_keys(app.openapi())
     return app
-
-
-@router.websocket("/v1/stream")
-async def stream(socket: WebSocket) -> None:
-    await serve_stream(socket, _service(socket))
 
 
 @router.get("/v1/stream", include_in_schema=False)
@@ -125,8 +144,7 @@ async def analyze(request: Request) -> Response:
     """The faces in one picture, with their Action Unit intensities from 0 to 5."""
     service = _service(request)
     check_access(request, service.settings)
-    options = service.parse_options(AnalyzeOptions, request.query_params.multi_items()).model_dump()
-    face = options.pop("resting_face")
+    options, face = _photo_options(service, request.scope["query_string"])
     with service.admit_request() as account:
         try:
             fields = await read_upload(request, service.settings, account, *_CALIBRATION_FIELDS)
@@ -199,6 +217,13 @@ async def sample_clip() -> Response:
 def _service(connection: HTTPConnection) -> Service:
     service: Service = connection.app.state.service
     return service
+
+
+@lru_cache(16)
+def _photo_options(service: Service, query: bytes) -> tuple[dict[str, Any], FaceChoice | None]:
+    """Those of the analysis, and the face of the resting photo."""
+    options = service.parse_options(AnalyzeOptions, QueryParams(query).multi_items())
+    return options.model_dump(exclude_unset=True, exclude={"resting_face"}), options.resting_face
 
 
 def _describe_keys(schema: dict[str, Any]) -> None:

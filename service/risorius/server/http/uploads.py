@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from risorius.errors import BadPicture
 from risorius.protocol import MAX_TEXT_LENGTH, too_many_bytes
@@ -50,15 +50,16 @@ async def _chunks(
     if (announced := int(request.headers.get("content-length", 0))) > limit:
         raise too_many_bytes(settings.max_frame_bytes)
     await account.wait_to_set(announced, _ROOM_TIMEOUT_S)
-    chunks, size = request.stream(), 0
-    while True:
+    size, has_more = 0, True
+    while has_more:
         try:
             async with asyncio.timeout(settings.idle_timeout_s):
-                chunk = await anext(chunks, None)
+                message = await request.receive()
         except TimeoutError:
             raise IdleTimeout(f"the upload stalled for {settings.idle_timeout_s:g} s") from None
-        if chunk is None:
-            return
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunk, has_more = message.get("body", b""), message.get("more_body", False)
         if (size := size + len(chunk)) > limit:
             raise too_many_bytes(settings.max_frame_bytes)
         if size > announced:

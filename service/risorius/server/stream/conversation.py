@@ -16,7 +16,7 @@ from risorius.server.workers import jobs
 from risorius.server.workers.pool import Service
 from risorius.server.workers.seat import Seat
 from risorius.server.workers.stills import IsGone
-from risorius.server.workers.weighing import weigh
+from risorius.server.workers.weighing import FrameScales
 
 _NO_BASELINES: CalibrationEnded = {"type": "calibrated", "baselines": {}, "refused": {}}
 
@@ -32,7 +32,7 @@ class Conversation:
     ) -> None:
         self._seat, self._id, self._is_gone = seat, seat.stream_id, is_gone
         self._stills, self._metrics = service.stills, service.metrics
-        self._max_pixels = service.settings.max_pixels
+        self._scales = FrameScales(service.settings.max_pixels)
         self._live = options.mode == "live"
         self.options = options.model_dump(include=set(Options.model_fields))
         self._start(options.first_face_id)
@@ -83,9 +83,9 @@ class Conversation:
             self._metrics.count_frame("stream", "dropped")
             dropped = {"type": "dropped", "frame": frame.number, "timestamp": frame.timestamp}
             return [to_json(dropped)]
-        await self._seat.make_room(weigh(frame.picture, self._max_pixels))
+        await self._seat.make_room(self._scales.weigh(frame.picture))
         result = await self._seat.run(
-            jobs.Process(self._id, frame.number, frame.timestamp, frame.arrived, frame.picture)
+            jobs.Process(frame.picture, self._id, frame.number, frame.timestamp, frame.arrived)
         )
         self._metrics.count_result("stream", result)
         self._carryover.see(result.face_ids)

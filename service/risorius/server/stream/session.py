@@ -6,8 +6,8 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from pydantic_core import to_json
-from starlette.types import Message
-from starlette.websockets import WebSocket
+from starlette.requests import HTTPConnection
+from starlette.types import Message, Receive, Send
 from websockets.frames import CloseCode
 
 from risorius.errors import ClientError, RisoriusError
@@ -15,7 +15,7 @@ from risorius.protocol import Ready
 from risorius.server.access import SUBPROTOCOL, check_access
 from risorius.server.errors import IdleTimeout, WorkerFailed
 from risorius.server.logs import log
-from risorius.server.stream.closing import ALREADY_CLOSED, close_with
+from risorius.server.stream.closing import ALREADY_CLOSED, close, close_with
 from risorius.server.stream.conversation import Conversation, StreamOptions
 from risorius.server.stream.inbox import Inbox, needs_worker
 from risorius.server.workers.pool import Service
@@ -28,24 +28,29 @@ class State(Enum):
     GONE = auto()
 
 
-async def serve_stream(socket: WebSocket, service: Service) -> None:
+async def serve_stream(
+    handshake: HTTPConnection, receive: Receive, send: Send, service: Service
+) -> None:
     """An error that is raised before the socket is accepted becomes an HTTP refusal."""
-    check_access(socket, service.settings)
+    check_access(handshake, service.settings)
+    await receive()  # websocket.connect
+    subprotocol = SUBPROTOCOL if SUBPROTOCOL in (handshake.get("subprotocols") or ()) else None
+    acceptance = {"type": "websocket.accept", "subprotocol": subprotocol, "headers": []}
     try:
-        options = service.parse_options(StreamOptions, socket.query_params.multi_items())
+        options = service.parse_options(StreamOptions, handshake.query_params.multi_items())
     except ClientError as error:
         with suppress(OSError):
-            await _accept(socket)
-            await close_with(error, socket.send, service.metrics)
+            await send(acceptance)
+            await close_with(error, send, service.metrics)
         return
-    await Session(socket, service, options, service.admit_stream()).run()
+    await Session(receive, send, service, options, service.admit_stream()).run(acceptance)
 
 
 class Session:
     def __init__(
-        self, socket: WebSocket, service: Service, options: StreamOptions, seat: Seat
+        self, receive: Receive, send: Send, service: Service, options: StreamOptions, seat: Seat
     ) -> None:
-        self._socket, self._service, self._seat = socket, service, seat
+        self._receive, self._send, self._service, self._seat = receive, send, service, seat
         self._mode = options.mode
         self._conversation = Conversation(seat, options, service, self._is_gone)
         self._inbox = Inbox(self._mode, service.settings.max_frame_bytes, service.budget.account())
@@ -53,23 +58,23 @@ class Session:
         self._news, self._room = asyncio.Event(), asyncio.Event()
         self._idle_since: float | None = None  # None while the client is waiting for us.
 
-    async def run(self) -> None:
+    async def run(self, acceptance: Message) -> None:
         began, stream_id = time.monotonic(), self._seat.stream_id
         self._seat.occupy(self._conversation.opening, live=self._mode == "live")
         self._service.on_drain.add(self._drain)
         log("stream_opened", stream=stream_id, mode=self._mode)
         cause = "client"
         try:
-            await _accept(self._socket)
+            await self._send(acceptance)
             await self._open()
             await self._converse()
             if self._state is State.DRAINING:
                 cause = "shutdown"
                 with suppress(*ALREADY_CLOSED):
-                    await self._socket.close(CloseCode.SERVICE_RESTART, "shutting down; reconnect")
+                    await close(self._send, CloseCode.SERVICE_RESTART, "shutting down; reconnect")
         except RisoriusError as error:
             cause = error.code
-            await close_with(error, self._socket.send, self._service.metrics)
+            await close_with(error, self._send, self._service.metrics)
         except OSError:  # The client left during the handshake.
             pass
         finally:
@@ -100,7 +105,7 @@ class Session:
             "options": self._conversation.options,
             "limits": model["limits"],
         }
-        await self._send([to_json(ready)])
+        await self._reply([to_json(ready)])
 
     async def _converse(self) -> None:
         limit_s = self._service.settings.idle_timeout_s
@@ -135,7 +140,7 @@ class Session:
             elif (pause_s := self._inbox.pause_s) > 0:
                 await asyncio.sleep(pause_s + 0.005)
             else:
-                self._put(await self._socket.receive())
+                self._put(await self._receive())
 
     def _put(self, message: Message) -> None:
         if message["type"] == "websocket.disconnect":
@@ -155,7 +160,7 @@ class Session:
                 self._inbox.release()
                 self._room.set()
                 self._idle_since = time.monotonic()
-                await self._send(replies)
+                await self._reply(replies)
             elif self._state is State.DRAINING:
                 return
             else:
@@ -181,14 +186,9 @@ class Session:
             self._seat.end_turn()
         return replies
 
-    async def _send(self, replies: list[bytes]) -> None:
+    async def _reply(self, replies: list[bytes]) -> None:
         try:
             for reply in replies:
-                await self._socket.send({"type": "websocket.send", "text": reply.decode()})
+                await self._send({"type": "websocket.send", "text": reply.decode()})
         except ALREADY_CLOSED:
             self._state = State.GONE
-
-
-async def _accept(socket: WebSocket) -> None:
-    offered = socket.scope.get("subprotocols") or ()
-    await socket.accept(SUBPROTOCOL if SUBPROTOCOL in offered else None)

@@ -8,9 +8,10 @@ from __future__ import annotations
 import json
 import time
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-from pydantic_core import to_json
+import orjson
 
 import risorius
 from risorius.errors import BadBaseline, ClientError
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from risorius_models.bundle import Bundle
 
 T_co = TypeVar("T_co", covariant=True)
+
+TIMES = tuple(Latency.__annotations__)
+_times_of = itemgetter(*TIMES)
 
 
 class WorkerJob(Protocol[T_co]):
@@ -41,13 +45,15 @@ class Workbench:
 
     analyzer: risorius.Analyzer = field(init=False)
     streams: dict[int, risorius.Stream] = field(default_factory=dict)
+    # These streams' landmarks go from their arrays to JSON, without the lists of a result.
+    with_landmarks: set[int] = field(default_factory=set)
 
 
 class Analysed(NamedTuple):
     """A result as JSON, and what the parent needs of it."""
 
     text: bytes
-    latency_ms: Latency
+    times_ms: tuple[float, ...]  # As `TIMES` names them.
     face_ids: list[int]
     calibrated: CalibrationEnded | None = None
 
@@ -117,9 +123,11 @@ class Open(NamedTuple):
     live: bool
 
     def run(self, bench: Workbench) -> None:
-        stream = bench.streams[self.stream_id] = bench.analyzer.stream(
-            live=self.live, **self.options
-        )
+        outputs = [name for name in self.options["outputs"] if name != "landmarks"]
+        stream = bench.analyzer.stream(live=self.live, **self.options | {"outputs": outputs})
+        bench.streams[self.stream_id] = stream
+        if "landmarks" in self.options["outputs"]:
+            bench.with_landmarks.add(self.stream_id)
         stream.reset(self.first_face_id)
         for job in self.restoring:
             job.run(bench)
@@ -130,20 +138,25 @@ class Close(NamedTuple):
 
     def run(self, bench: Workbench) -> None:
         bench.streams.pop(self.stream_id, None)
+        bench.with_landmarks.discard(self.stream_id)
 
 
 class Process(NamedTuple):
+    picture: bytes
     stream_id: int
     frame: int
     timestamp: float
     arrived: float
-    picture: bytes
 
     def run(self, bench: Workbench) -> Analysed:
         began = time.perf_counter()
         stream = bench.streams[self.stream_id]
-        result = stream.process(self.picture, self.timestamp)
+        observation = stream.observe(self.picture, self.timestamp)
+        result = stream.measure(observation)
         result["frame"] = self.frame
+        if self.stream_id in bench.with_landmarks:
+            for face, seen in zip(result["faces"], observation.faces, strict=True):
+                face["landmarks"] = seen.landmarks.astype(float, "C").round(2)  # type: ignore[typeddict-item]
         return _analysed(result, self.arrived, began, _ended_calibration(stream))
 
 
@@ -198,5 +211,7 @@ def _analysed(
     latency_ms = result["latency_ms"]
     latency_ms["queue"] = round((began - arrived) * 1000, 3)
     latency_ms["total"] = round((time.perf_counter() - arrived) * 1000, 3)
-    text = to_json(result, inf_nan_mode="null")
-    return Analysed(text, latency_ms, [face["id"] for face in result["faces"]], calibrated)
+    text = orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Analysed(
+        text, _times_of(latency_ms), [face["id"] for face in result["faces"]], calibrated
+    )

@@ -13,6 +13,8 @@ from risorius.server.workers.jobs import Workbench, WorkerJob
 from risorius.server.workers.pipe import pack, read_messages
 from risorius_models.errors import ModelError
 
+_READ_BYTES = 2**17  # So that one read takes in an ordinary frame.
+
 
 def main(log_level: str, log_format: str) -> None:
     # A terminal or an init system signals the whole group; the parent needs us while it drains.
@@ -33,7 +35,7 @@ def main(log_level: str, log_format: str) -> None:
 
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Move the pipes out of the way of any library that prints or reads."""
-    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    pipes = os.fdopen(os.dup(0), "rb", _READ_BYTES), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return pipes

@@ -48,7 +48,8 @@ class Seat:
         self._has_turn = self._is_in_lane = False
 
     async def run(self, job: WorkerJob[T]) -> T:
-        await self.take_turn()
+        if not self._has_turn:
+            await self.take_turn()
         return await self._worker.run(job, self._share)
 
     async def make_room(self, frame: Weight) -> None:

@@ -69,7 +69,8 @@ class Worker:
 
     async def run(self, job: WorkerJob[T], share: Share) -> T:
         while True:
-            await self.wait_until_ready()
+            if not self._ready.is_set():
+                await self.wait_until_ready()
             try:
                 return await self._process.submit(job, share)
             except NotStarted:
