@@ -21,6 +21,8 @@ class Service:
     def cpu_s(self):
         """Of the server and its workers, user and system."""
         family = [self.process, *self.process.children(recursive=True)]
+        if sys.platform == "linux":  # Each process's own clock, which is finer than psutil's ticks.
+            return sum(time.clock_gettime((~member.pid << 3) | 2) for member in family)
         return sum(sum(member.cpu_times()[:2]) for member in family)
 
     def stream_url(self, query):

@@ -23,6 +23,13 @@ def stage(left, right):
     return picture
 
 
+def hall(number=0, zoom=1):
+    """A frame of the actor, small in a wide picture and moving slowly to the right."""
+    matrix = zoom * np.array([[1.0, 0, 300 + 2 * number], [0, 1, 80]])
+    size, grey = (640 * zoom, 360 * zoom), (128, 128, 128)
+    return cv2.warpAffine(acting()[number], matrix, size, flags=cv2.INTER_CUBIC, borderValue=grey)
+
+
 def write_clip(path, *scenes):
     """Each scene is who is on the left and on the right, and for how many seconds."""
     with av.open(path, "w") as container:

@@ -22,7 +22,7 @@ class Relay:
 
     def __init__(self, portal, port, context):
         self.refuse = False
-        self.n_lines_closed_when_used = 0
+        self.n_lines_closed_when_used = self.n_bytes_sent = 0
         self._portal, self._port, self._lines = portal, port, set()
         self.serving, own_port = portal.start_task(self._serve, context)
         self.url = f"{'https' if context else 'http'}://127.0.0.1:{own_port}"
@@ -65,6 +65,7 @@ class Relay:
                 if line.closes_when_used and not is_reply:
                     self.n_lines_closed_when_used += 1
                     break
+                self.n_bytes_sent += 0 if is_reply else len(data)
                 if not (is_reply and line.loses_replies):
                     await sink.send(data)
         line.scope.cancel()

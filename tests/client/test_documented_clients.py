@@ -20,7 +20,8 @@ def example(page, language, index, server):
 
 
 @pytest.mark.parametrize(
-    ("page", "index", "n_lines"), [("protocol.md", 0, 2), ("client.md", 0, 30), ("client.md", 1, 2)]
+    ("page", "index", "n_lines"),
+    [("protocol.md", 0, 2), ("protocol.md", 1, 10), ("client.md", 0, 30), ("client.md", 1, 2)],
 )
 def test_python_example(server, tmp_path, monkeypatch, capsys, page, index, n_lines):
     (picture := tmp_path / "face.jpg").write_bytes(clip_jpegs()[0])

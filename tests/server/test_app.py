@@ -143,6 +143,7 @@ def test_metrics_count_what_happened(server):
         ("faces_total", {}),
         ("stage_seconds_count", {"stage": "decode"}),
         ("latency_seconds_sum", {}),
+        *(("latency_seconds_bucket", {"le": bound}) for bound in ("0.005", "0.1", "+Inf")),
     ]
     server.wait_until_empty()
     before = [server.metric(name, **labels) for name, labels in wanted]
@@ -151,15 +152,16 @@ def test_metrics_count_what_happened(server):
         for data in (clip_jpegs()[0], blank_png(), b"junk")
     ]
     after = [server.metric(name, **labels) for name, labels in wanted]
-    total_s = sum(reply["latency_ms"]["total"] for reply in replies[:2]) / 1000
-    assert np.subtract(after, before) == pytest.approx([2, 1, 1, 1, 2, total_s])
+    totals_s = np.array([reply["latency_ms"]["total"] for reply in replies[:2]]) / 1000
+    buckets = [sum(totals_s <= bound) for bound in (0.005, 0.1, np.inf)]
+    assert np.subtract(after, before) == pytest.approx([2, 1, 1, 1, 2, totals_s.sum(), *buckets])
 
 
 def test_openapi_has_every_option_body_and_error(server):
     schema = server.http.get("/openapi.json").json()
     analyze = schema["paths"]["/v1/analyze"]["post"]
     assert [option["name"] for option in analyze["parameters"]] == [
-        *Options.model_fields,
+        *(name for name in Options.model_fields if name != "regions"),
         "baseline_face",
         "resting_face",
     ]

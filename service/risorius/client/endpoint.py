@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from risorius.arrays import Image
 from risorius.client.errors import ConnectionFailed, ServiceError
+from risorius.client.framing import Cut
 from risorius.errors import BadOption, BadPicture
 from risorius.protocol import BaselineData
 
@@ -63,17 +64,23 @@ class Endpoint:
         query = f"?{urlencode(given, doseq=True)}" if given else ""
         return f"{scheme}{'s' if self.secure else ''}://{self._root}{path}{query}"
 
-    async def encode(self, picture: Picture, *, live: bool = False) -> bytes:
+    async def encode(
+        self, picture: Picture, *, live: bool = False, cut: Cut | None = None
+    ) -> bytes:
         if isinstance(picture, bytes | bytearray | memoryview):
             return bytes(picture)
-        return await asyncio.to_thread(self._encode_array, picture, live)
+        return await asyncio.to_thread(self._encode_array, picture, live, cut)
 
-    def _encode_array(self, image: Image, live: bool) -> bytes:
+    def _encode_array(self, image: Image, live: bool, cut: Cut | None) -> bytes:
         import cv2
 
         shape, dtype = getattr(image, "shape", ()), getattr(image, "dtype", type(image).__name__)
         if dtype != "uint8" or shape[2:] != (3,) or 0 in shape:
             raise BadPicture(f"expected encoded bytes or a uint8 BGR array, got {dtype} {shape}")
+        if cut:
+            (x, y, width, height), shrink = cut
+            part, size = image[y : y + height, x : x + width], (width // shrink, height // shrink)
+            image = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
         if quality := self._jpeg_quality or (live and _LIVE_JPEG_QUALITY):
             return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
         # Both are exact. BMP costs next to no time, and on one machine its size costs nothing.

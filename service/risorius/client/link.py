@@ -12,10 +12,13 @@ from typing import Any, cast
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
+from risorius.arrays import Image
 from risorius.carryover import Carryover
 from risorius.client.endpoint import REPLY_TIMEOUT_S, Endpoint
 from risorius.client.errors import ConnectionFailed, ServiceError
+from risorius.client.framing import Framing
 from risorius.protocol import CalibrationEnded, Ready
+from risorius.results import Result
 
 Message = dict[str, Any]
 
@@ -30,6 +33,10 @@ class Request:
     message: Message
     picture: bytes | None = None
     frame: int | None = None
+    framing: Framing | None = None
+    whole: Image | None = (
+        None  # If `picture` is a region: the frame, should it be needed after all.
+    )
     reply: asyncio.Future[Message | Exception] = field(default_factory=asyncio.Future)
 
     def drop(self) -> None:
@@ -37,7 +44,7 @@ class Request:
         self.settle({"type": "dropped", "frame": self.frame, "timestamp": timestamp})
 
     def settle(self, outcome: Message | Exception) -> None:
-        self.picture = None
+        self.picture = self.whole = None
         self.reply.set_result(outcome)
 
 
@@ -54,6 +61,7 @@ class Link:
         self._n_replies = 0
         self._is_calibrating = False
         self.calibrated: CalibrationEnded | None = None
+        self.framing = Framing()
 
     async def open(self) -> None:
         socket = await self._endpoint.persist(self._connect)
@@ -77,6 +85,8 @@ class Link:
                 await self._change()
         if self._failure:
             raise self._failure
+        if request.message["type"] == "reset":
+            self.framing = Framing()
         self._unsent.append(request)
         self._changed.set()
 
@@ -87,6 +97,15 @@ class Link:
     async def _connect(self) -> ClientConnection:
         first_id = self._carryover.next_face_id
         options = self._options | ({"first_face_id": first_id} if first_id else {})
+        if options["mode"] == "live" and options.get("regions") is None:
+            try:
+                return await self._connect_with(options | {"regions": True})
+            except ServiceError as error:
+                if "unknown option 'regions'" not in str(error):  # A service from before them.
+                    raise
+        return await self._connect_with(options)
+
+    async def _connect_with(self, options: dict[str, Any]) -> ClientConnection:
         try:
             socket = await connect(
                 self._endpoint.url("ws", "/v1/stream", options),
@@ -139,6 +158,7 @@ class Link:
     async def _reconnect(self) -> ClientConnection:
         self._unsent.extendleft(reversed(self._sent))
         self._sent.clear()
+        self.framing = Framing()
         while not self._unsent:
             await self._change()
         _logger.warning("The connection to %s was lost; reconnecting", self._endpoint.name)
@@ -180,6 +200,10 @@ class Link:
                 self._sent.append(request)
                 self._sent_at = time.monotonic()
                 self._changed.set()
+                if request.whole is not None and request.framing is not self.framing:
+                    request.picture = await self._endpoint.encode(request.whole, live=True)
+                    request.whole = None
+                    del request.message["region"]
                 message, picture = request.message, request.picture
                 if request.frame is None:
                     message = message | {"id": 0}
@@ -208,7 +232,14 @@ class Link:
         if request.frame is not None:
             reply["frame"] = request.frame
             self._n_replies += 1
+        if request.framing is self.framing and reply["type"] == "error":
+            self.framing = Framing()
+        if reply.get("code") == "bad_region" and request.whole is not None:
+            self._replace_region(request)
+            return
         if reply["type"] == "result":
+            if request.framing:
+                request.framing.see(cast(Result, reply))
             self._carryover.see([face["id"] for face in reply["faces"]])
         elif reply["type"] != "error" and asked["type"] in ("set_baseline", "resting_photo"):
             self._carryover.give((asked | reply)["baseline"], asked["face_id"])
@@ -218,4 +249,12 @@ class Link:
         elif reply["type"] != "error" and asked["type"] == "calibrate":
             self._is_calibrating, self.calibrated = True, None
         request.settle(reply)
+        self._changed.set()
+
+    def _replace_region(self, request: Request) -> None:
+        """The stream's worker is new, and has seen no whole frame."""
+        if self._sent or self._unsent:
+            request.drop()
+        else:
+            self._unsent.append(request)
         self._changed.set()

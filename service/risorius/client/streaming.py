@@ -7,8 +7,11 @@ from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from typing import cast
 
+import numpy as np
+
 from risorius.client.endpoint import AnyBaseline, Endpoint, Picture, baseline_data
 from risorius.client.errors import ServiceError
+from risorius.client.framing import Framing
 from risorius.client.link import Link, Message, Request
 from risorius.errors import BadBaseline, BadTimestamp
 from risorius.options import FaceChoice
@@ -154,14 +157,26 @@ class AsyncRemoteStream:
         if not abs(timestamp) < MAX_TIMESTAMP:
             raise BadTimestamp(f"timestamp should be a finite number of seconds, got {timestamp}")
         async with self._in_order:
-            data = await self._endpoint.encode(picture, live=self._is_live)
-            message = {"type": "frame", "timestamp": float(timestamp)}
-            request = Request(message, data, self._n_frames)
-            if len(data) > (limit := self.ready["limits"]["max_frame_bytes"]):
+            request = await self._frame_request(picture, float(timestamp))
+            if len(request.picture or b"") > (limit := self.ready["limits"]["max_frame_bytes"]):
                 request.settle({**error_reply(too_many_bytes(limit)), "frame": request.frame})
             else:
                 await self._link.submit(request)
             self._n_frames += 1
+        return request
+
+    async def _frame_request(self, picture: Picture, timestamp: float) -> Request:
+        """Only arrays are cut: an encoded picture would first have to be decoded."""
+        shape = picture.shape if self._is_live and isinstance(picture, np.ndarray) else ()
+        if shape != self._link.framing.shape:
+            self._link.framing = Framing(shape)
+        framing = self._link.framing
+        cut = framing.next_cut(timestamp) if shape else None
+        data = await self._endpoint.encode(picture, live=self._is_live, cut=cut)
+        request = Request({"type": "frame", "timestamp": timestamp}, data, self._n_frames, framing)
+        if cut:
+            request.message["region"] = cut.region
+            request.whole = np.array(picture)  # The caller may fill the same array again.
         return request
 
     async def _command(self, message: Message, picture: bytes | None = None) -> Message:

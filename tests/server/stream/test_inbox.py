@@ -75,3 +75,13 @@ def test_pictures_count_against_the_budget_until_dropped_or_answered():
     assert budget.held_bytes == 4
     inbox.clear()
     assert budget.held_bytes == 0
+
+
+def test_region_takes_the_place_of_a_region_but_not_of_a_whole_frame():
+    inbox = make_inbox("live", 10)
+    for picture in (b"part 1", b"whole", b"part 2", b"part 3"):
+        if picture != b"whole":
+            inbox.put_text('{"type": "frame", "region": [0, 0, 16, 16]}')
+        inbox.put_picture(picture)
+    assert pictures(inbox) == [None, b"whole", None, b"part 3"]
+    assert inbox.entries[-1].region == [0, 0, 16, 16]

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed
 
+from actors import hall
 from portraits import scene
 from serving import PATIENCE_S, ask, blank_png, clip_jpegs, process, receive, send_frame
 
@@ -220,3 +221,37 @@ def test_face_ids_count_from_where_the_client_says_until_a_reset(server):
         assert ask(socket, clip_jpegs()[0])["faces"][0]["id"] == 7
         socket.send('{"type": "reset"}')
         assert ask(socket, clip_jpegs()[0])["faces"][0]["id"] == 0
+
+
+def test_regions_give_what_they_give_in_process(server, analyzer):
+    local = analyzer.stream(regions=True, outputs="landmarks")
+    region, n_regions = None, 0
+    with server.stream("mode=lossless&regions=true&outputs=landmarks") as socket:
+        for number in range(10):
+            x, y, width, height = region or (0, 0, 640, 360)
+            jpeg = cv2.imencode(".jpg", hall(number)[y : y + height, x : x + width])[1].tobytes()
+            socket.send(json.dumps({"type": "frame", "timestamp": number / 30, "region": region}))
+            result, expected = ask(socket, jpeg), local.process(jpeg, number / 30, region=region)
+            assert result | {"latency_ms": 0} == expected | {"latency_ms": 0}
+            region, n_regions = result["region"], n_regions + bool(region)
+    assert n_regions > 4
+
+
+@pytest.mark.parametrize(
+    ("fields", "codes"),
+    [
+        ({"region": [0, 0, 32, 10**30]}, ["bad_region"]),
+        ({"region": [0, 0, 16, 32]}, ["bad_region"]),
+        ({"region": [0, 0, 32]}, ["bad_region"] * 2),
+        ({"region": [0.5, 0, 32, 32]}, ["bad_region"] * 2),
+        ({"region": [0, 0, 32, 32], "timestamp": "now"}, ["bad_timestamp", "bad_region"]),
+    ],
+)
+def test_picture_with_a_bad_region_is_never_taken_for_a_whole_frame(server, fields, codes):
+    with server.stream("regions=true") as socket:
+        ask(socket, blank_png(64))
+        socket.send(json.dumps({"type": "frame"} | fields))
+        socket.send(blank_png(32))
+        errors = [receive(socket) for _ in codes]
+        assert ask(socket, blank_png(64))["type"] == "result"
+    assert ([error["code"] for error in errors], errors[-1]["frame"]) == (codes, 1)

@@ -93,6 +93,7 @@ def options() -> dict[str, Any]:
                 "schema": _without_null(schema),
             }
             for name, schema in fields.items()
+            if name != "regions"  # Of no use without a next frame.
         ]
     }
 

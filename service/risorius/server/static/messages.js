@@ -10,6 +10,7 @@ const FLAG_NAMES = {
   too_bright: "Too bright",
   blurred: "Blurred",
   out_of_frame: "Partly out of frame",
+  out_of_region: "Moving too fast",
   covered: "Face covered",
   unfamiliar: "Unlike the training faces",
 };

@@ -16,11 +16,13 @@ export interface Options {
   outputs?: Output[];
   calibration?: "off" | "neutral" | "auto";
   smoothing?: boolean;
+  /** Whether `watch` sends only the part of a frame that the service needs. By default it does, when live. */
+  regions?: boolean;
 }
 
 export type Flag =
   | "too_small" | "turned_away" | "too_dark" | "too_bright" | "blurred" | "out_of_frame" | "covered"
-  | "unfamiliar";
+  | "out_of_region" | "unfamiliar";
 
 type Sided<Name extends string> = `${Name}Left` | `${Name}Right`;
 
@@ -62,7 +64,7 @@ export interface Face {
 }
 
 export interface Notice {
-  code: "more_faces" | "person_changed" | "no_face" | "baseline_unused" | "not_resting";
+  code: "more_faces" | "person_changed" | "no_face" | "baseline_unused" | "baseline_doubtful" | "not_resting";
   message: string;
   count?: number;
   face_id?: number;
@@ -89,6 +91,9 @@ export interface Result {
   latency_ms: Record<"queue" | "decode" | "landmarks" | "features" | "regression" | "total", number>;
   notices?: Notice[];
   events?: FaceEvent[];
+  /** With `regions`: the x, y, width and height that the next frame needs, or null for all of it. */
+  region?: [number, number, number, number] | null;
+  region_shrink?: number;
 }
 
 export interface Dropped {
@@ -140,7 +145,7 @@ export interface Status {
 
 /** A frame that `watch` took. */
 export interface WatchedFrame {
-  /** What was analysed. It can be drawn until the next result comes. */
+  /** The whole frame that was analysed. It can be drawn until the next result comes. */
   picture: ImageBitmap;
   /** The picture's size over the video's. */
   scale: number;

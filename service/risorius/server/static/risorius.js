@@ -13,6 +13,7 @@ const MOST_LOOKS = 6; // A live stream spreads its search for small faces over s
 const SAME_BOX_OVERLAP = 0.5;
 const REWIND_STEP_S = 1;
 const JPEG_QUALITY = 0.9;
+const REGION_LASTS_S = 0.5; // After that, the faces may be anywhere.
 
 const FINAL_CODES = ["unauthorized", "origin_forbidden", "output_forbidden", "bad_option"];
 const STATE_OF_CODE = { over_capacity: "full", not_ready: "starting", silent: "silent" };
@@ -93,6 +94,8 @@ class Stream {
   #failingSinceMs = 0;
   #calibration = null;
   #watcher = null;
+  #framing = new Framing();
+  #offersRegions = true; // Until the service turns out not to know them.
   #frames = 0;
   #zeroMs = null;
 
@@ -121,11 +124,17 @@ class Stream {
 
   watch(video, { longestSidePx = 1280 } = {}) {
     this.#watcher?.stop();
-    const watcher = (this.#watcher = new Watcher(this, video, longestSidePx));
+    const outlet = { plan: (...frame) => this.#plan(...frame), send: (...frame) => this.#send(...frame) };
+    const watcher = (this.#watcher = new Watcher(this, outlet, video, longestSidePx));
     return () => watcher.stop();
   }
 
-  async send(picture, timestamp = this.#now(), context = undefined) {
+  send(picture, timestamp = this.#now(), context = undefined) {
+    this.#framing = new Framing();
+    return this.#send(picture, timestamp, context);
+  }
+
+  async #send(picture, timestamp, context, { framing, region } = {}) {
     if (!(Math.abs(timestamp) < 1e15 && typeof timestamp === "number" && timestamp >= this.lastTimestamp)) {
       throw new ServiceError("bad_timestamp", `timestamps are seconds that never run backwards, got ${timestamp}`);
     }
@@ -133,7 +142,7 @@ class Stream {
       throw new ServiceError("bad_picture", "a picture is the bytes of a JPEG or another picture file");
     }
     this.lastTimestamp = timestamp;
-    return this.#submit({ message: { type: "frame", timestamp }, picture, frame: this.#frames++, context });
+    return this.#submit({ message: { type: "frame", timestamp, region }, picture, frame: this.#frames++, context, framing });
   }
 
   calibrate({ signal, ...options } = {}) {
@@ -183,6 +192,16 @@ class Stream {
 
   // Frames and commands
 
+  /** What to send of a frame. One that does not follow on from the last goes whole. */
+  #plan(size, timestamp, followsOn) {
+    if (!followsOn || String(size) !== String(this.#framing.size)) this.#framing = new Framing(size);
+    return { framing: this.#framing, ...this.#framing.nextCut(timestamp) };
+  }
+
+  #drop(job) {
+    job.resolve({ type: "dropped", frame: job.frame, timestamp: job.message.timestamp });
+  }
+
   async #command(job) {
     const reply = await this.#submit(job);
     if (reply.type === "error") throw new ServiceError(reply.code, reply.message);
@@ -202,13 +221,14 @@ class Stream {
     const newest = this.#unsent.findLast(({ picture }) => picture);
     for (const job of this.#unsent.filter((own) => own.picture && own !== newest)) {
       this.#unsent.splice(this.#unsent.indexOf(job), 1);
-      job.resolve({ type: "dropped", frame: job.frame, timestamp: job.message.timestamp });
+      this.#drop(job);
     }
     if (this.#unsent.length && !this.#turn) this.#stayConnected();
   }
 
   #dispatch(job) {
     const { message, picture } = job;
+    if (message.region && job.framing !== this.#framing) return this.#drop(job);
     const limit = this.ready.limits.max_frame_bytes;
     const refuse = (code, text) => this.#settle(job, { type: "error", code, message: text });
     if ((picture?.byteLength ?? picture?.size) > limit) {
@@ -231,7 +251,12 @@ class Stream {
   #settle(job, reply) {
     const { message, picture } = job;
     if (picture) reply.frame = job.frame;
-    if (reply.type === "result") this.#people.see(reply, picture);
+    if (reply.type === "error" && job.framing === this.#framing) this.#framing = new Framing();
+    if (reply.code === "bad_region") return this.#drop(job); // The stream's worker is new.
+    if (reply.type === "result") {
+      job.framing?.see(reply);
+      this.#people.see(reply, message.region ? null : picture);
+    }
     if (reply.type === "ok" && message.type === "set_baseline") this.#keep(message.baseline, message.face_id);
     job.resolve(reply);
     if (picture && reply.type !== "dropped") this.#emit(reply.type, reply, job.context);
@@ -270,6 +295,10 @@ class Stream {
       if (turn !== this.#turn) return;
       this.#hangUp();
       if (error.code === "idle_timeout") continue;
+      if (this.#offersRegions && error.message.includes("unknown option 'regions'")) {
+        this.#offersRegions = false;
+        continue;
+      }
       if (error.code === "not_opened") error = await whyNotOpened(this.#client);
       if (turn === this.#turn) await this.#pause(error);
     }
@@ -280,7 +309,9 @@ class Stream {
 
   /** Returns or throws the error that ends the connection. */
   async #serve() {
-    const connection = (this.#connection = new Connection(this.#client, this.#options, {
+    const wantsRegions = this.#offersRegions && this.#watcher && this.#options.mode !== "lossless";
+    const options = { ...this.#options, regions: this.#options.regions ?? (wantsRegions || null) };
+    const connection = (this.#connection = new Connection(this.#client, options, {
       calibrated: (message) => this.#calibrated(message),
       silent: (error) => this.#setStatus("silent", error),
       heard: () => this.status.state === "silent" && this.#setStatus(this.#isRestored ? "live" : "connecting"),
@@ -318,6 +349,7 @@ class Stream {
     this.#connection?.close();
     this.#connection = null;
     this.#isRestored = false;
+    this.#framing = new Framing();
     if (this.#calibration && !this.#unsent.includes(this.#calibration.job)) {
       this.#endCalibration(new ServiceError("interrupted", "the calibration was interrupted"));
     }
@@ -350,6 +382,27 @@ class Stream {
   /** Listeners run once the stream's own state is settled, so they may call it, or throw. */
   #emit(type, ...values) {
     for (const listener of this.#listeners[type]) queueMicrotask(() => listener(...values));
+  }
+}
+
+/** Which part of a frame to send. It is for a run of frames of one size, on one connection. */
+class Framing {
+  #latest = null;
+  #owesWholeFrame = false;
+
+  constructor(size = []) {
+    this.size = size;
+  }
+
+  see({ region, region_shrink: shrink, timestamp }) {
+    this.#latest = region ? { region: [...region], shrink, timestamp } : null;
+    this.#owesWholeFrame ||= !region;
+  }
+
+  nextCut(timestamp) {
+    const isUsable = !this.#owesWholeFrame && timestamp - this.#latest?.timestamp <= REGION_LASTS_S;
+    this.#owesWholeFrame = false;
+    return isUsable ? { region: this.#latest.region, shrink: this.#latest.shrink } : {};
   }
 }
 
@@ -451,6 +504,7 @@ class People {
     return [...this.#ids].find(([, own]) => own === ownId)?.[0];
   }
 
+  /** `picture` is null for a region, which a new connection could not be shown. */
   see(result, picture) {
     for (const face of result.faces) face.id = this.ownId(face.id);
     result.faces.sort((a, b) => a.id - b.id);
@@ -458,6 +512,7 @@ class People {
       for (const key of ["face_id", "previous_id"]) if (key in entry) entry[key] = this.ownId(entry[key]);
       if (entry.message) entry.message = entry.message.replace(/(?<=\bface )\d+/g, (id) => this.ownId(+id));
     }
+    if (!picture) return;
     const faces = result.faces.map(({ id, box }) => ({ id, box: [...box] }));
     const scene = (this.#latest = { picture, faces, timestamp: result.timestamp });
     for (const { id, flags } of result.faces) {
@@ -500,9 +555,10 @@ function overlap(a, b) {
 const ENCODER = `
   const canvas = new OffscreenCanvas(1, 1);
   const context = canvas.getContext("2d", { alpha: false, willReadFrequently: true });
-  onmessage = async ({ data: picture }) => {
-    [canvas.width, canvas.height] = [picture.width, picture.height];
-    context.drawImage(picture, 0, 0);
+  onmessage = async ({ data: { picture, region = [0, 0, picture.width, picture.height], shrink = 1 } }) => {
+    [canvas.width, canvas.height] = [region[2] / shrink, region[3] / shrink];
+    context.imageSmoothingQuality = "high";
+    context.drawImage(picture, ...region, 0, 0, canvas.width, canvas.height);
     const blob = await canvas.convertToBlob({ type: "image/jpeg", quality: ${JPEG_QUALITY} });
     const jpeg = await blob.arrayBuffer();
     postMessage({ picture, jpeg }, [picture, jpeg]);
@@ -512,6 +568,7 @@ let encoderUrl;
 /** Sends what a <video> shows, whenever the stream has room. */
 class Watcher {
   #stream;
+  #outlet;
   #video;
   #longestSidePx;
   #canvas = new OffscreenCanvas(1, 1);
@@ -523,14 +580,17 @@ class Watcher {
   #shownTime = null;
   #isFresh = false;
   #isEncoding = false;
+  #followsOn = false;
   #lastPicture = null;
 
-  constructor(stream, video, longestSidePx) {
+  constructor(stream, outlet, video, longestSidePx) {
     this.#stream = stream;
+    this.#outlet = outlet;
     this.#video = video;
     this.#longestSidePx = longestSidePx;
     const { signal } = this.#stopping;
     for (const name of ["pause", "seeked", "canplay"]) video.addEventListener(name, () => this.#offer(), { signal });
+    for (const name of ["seeking", "emptied"]) video.addEventListener(name, () => (this.#followsOn = false), { signal });
     const onPresented = (nowMs, { mediaTime }) => {
       this.#callback = video.requestVideoFrameCallback(onPresented);
       this.#zeroMs ??= nowMs;
@@ -566,12 +626,13 @@ class Watcher {
     if (!this.#isFresh || !isOnShow || !isWanted || this.#isEncoding) return;
     this.#isFresh = false;
     this.#isEncoding = true;
-    const { jpeg, ...frame } = await this.#take().finally(() => (this.#isEncoding = false));
-    const sending = this.#stream.send(jpeg, this.#timestampOf(frame.mediaTime), frame);
+    const { jpeg, plan, ...frame } = await this.#take().finally(() => (this.#isEncoding = false));
+    const sending = this.#outlet.send(jpeg, this.#timestampOf(frame.mediaTime), frame, plan);
     this.#offer();
     const reply = await sending.catch(() => null); // The stream's status tells why.
     (reply?.type === "result" ? this.#lastPicture : frame.picture)?.close();
     if (reply?.type === "result") this.#lastPicture = frame.picture;
+    if (reply?.type === "dropped" && plan.region) this.#isFresh = true; // The video may have paused on it.
     this.#offer();
   }
 
@@ -583,9 +644,11 @@ class Watcher {
     canvas.height = Math.round(video.videoHeight * scale);
     canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
     const picture = canvas.transferToImageBitmap();
-    this.#encoder.postMessage(picture, [picture]);
+    const plan = this.#outlet.plan([picture.width, picture.height], this.#timestampOf(mediaTime), this.#followsOn && !video.paused);
+    this.#followsOn = true;
+    this.#encoder.postMessage({ picture, region: plan.region, shrink: plan.shrink }, [picture]);
     const { data } = await new Promise((resolve) => (this.#encoder.onmessage = resolve));
-    return { mediaTime, takenMs, scale, ...data };
+    return { mediaTime, takenMs, scale, plan, ...data };
   }
 
   /** To the service, winding back is a cut in a film that goes on, so it still knows who is who. */

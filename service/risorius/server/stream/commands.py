@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from risorius.errors import BadTimestamp, ClientError
+from risorius.errors import BadRegion, BadTimestamp, ClientError
 from risorius.options import PLACES, FaceChoice
 from risorius.protocol import MAX_TEXT_LENGTH, MAX_TIMESTAMP, BaselineData
+from risorius.results import Region
 from risorius.server.errors import BadMessage
 
 
@@ -17,6 +18,7 @@ class _Message(BaseModel):
 class Stamp(_Message):
     type: Literal["frame"]
     timestamp: float | None = Field(None, gt=-MAX_TIMESTAMP, lt=MAX_TIMESTAMP)
+    region: Region | None = Field(None, min_length=4, max_length=4)
 
 
 class _Command(_Message):
@@ -59,6 +61,10 @@ class _OnlyId(BaseModel):
     id: int = Field(strict=True)
 
 
+class _Placing(BaseModel):
+    region: object = None
+
+
 Command = Calibrate | RestingPhoto | GetBaseline | SetBaseline | Reset | Ping
 _MESSAGES: TypeAdapter[Stamp | Command] = TypeAdapter(
     Annotated[Stamp | Command, Field(discriminator="type")]
@@ -85,6 +91,16 @@ def id_of(text: str) -> int | None:
         return None
 
 
+def names_region(text: str) -> bool:
+    """Whether a message that could not be parsed was meant to place the next picture."""
+    try:
+        return (
+            len(text) <= MAX_TEXT_LENGTH and _Placing.model_validate_json(text).region is not None
+        )
+    except ValidationError:
+        return False
+
+
 def _explain(fault: Any) -> ClientError:
     if fault["type"] == "json_invalid":
         return BadMessage(f"a text message must be JSON: {fault['ctx']['error']}")
@@ -100,5 +116,7 @@ def _explain(fault: Any) -> ClientError:
         return BadMessage(f"{kind} needs the field {name!r}")
     if name in ("face", "face_id"):
         return BadMessage(f"{name} is an id or {', '.join(PLACES)}, got {fault['input']!r:.60}")
+    if name == "region":
+        return BadRegion("a region is [x, y, width, height], in whole pixels")
     error = BadTimestamp if name == "timestamp" else BadMessage
     return error(f"{name}: {fault['msg']}, got {fault['input']!r:.60}")

@@ -83,9 +83,11 @@ class Conversation:
             self._metrics.count_frame("stream", "dropped")
             dropped = {"type": "dropped", "frame": frame.number, "timestamp": frame.timestamp}
             return [to_json(dropped)]
-        await self._seat.make_room(self._scales.weigh(frame.picture))
+        await self._seat.make_room(self._scales.weigh(frame.picture), is_whole=not frame.region)
         result = await self._seat.run(
-            jobs.Process(frame.picture, self._id, frame.number, frame.timestamp, frame.arrived)
+            jobs.Process(
+                frame.picture, self._id, frame.number, frame.timestamp, frame.arrived, frame.region
+            )
         )
         self._metrics.count_result("stream", result)
         self._carryover.see(result.face_ids)

@@ -4,8 +4,9 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from risorius.errors import ClientError
+from risorius.errors import BadRegion, ClientError
 from risorius.protocol import Mode, too_many_bytes
+from risorius.results import Region
 from risorius.server.budget import Account
 from risorius.server.errors import BadMessage
 from risorius.server.stream.commands import (
@@ -14,6 +15,7 @@ from risorius.server.stream.commands import (
     RestingPhoto,
     Stamp,
     id_of,
+    names_region,
     parse_message,
 )
 
@@ -31,6 +33,7 @@ class Arrival:
     timestamp: float
     arrived: float
     picture: bytes | None  # None once a newer frame has taken its place.
+    region: Region | None = None
 
 
 @dataclass(slots=True)
@@ -58,6 +61,7 @@ class Inbox:
         self._held = self._waiting_bytes = self._in_hand_bytes = 0
         self._replaceable: Arrival | None = None
         self._stamp: Stamp | None = None
+        self._is_unplaced = False  # The next picture is a region, but its message was refused.
         self._resting_photo: RestingPhoto | None = None
         self._clock: tuple[float, float] | None = None  # The last timestamp, and its arrival.
         self._paid_until = 0.0
@@ -100,11 +104,12 @@ class Inbox:
         except ClientError as error:
             self._charge(len(text))
             self._append(Fault(type(error)(*error.args), id=id_of(text)))  # Without the traceback.
+            self._is_unplaced = self._is_unplaced or names_region(text)
             return
         if self._stamp or not isinstance(message, Stamp):
             self._charge(len(text))
         if isinstance(message, Stamp):
-            self._stamp = message
+            self._stamp, self._is_unplaced = message, False
         elif isinstance(message, RestingPhoto):
             self._resting_photo = message
         else:
@@ -119,12 +124,19 @@ class Inbox:
             self._charge(len(picture))
             frame, command_id = (None, command.id) if command else (self.n_frames - 1, None)
             self._append(Fault(too_many_bytes(self._max_frame_bytes), frame, command_id))
+        elif self._is_unplaced and not command:  # As a whole frame, it would give wrong places.
+            self._charge(len(picture))
+            error = BadRegion("the message that gave this picture's region was refused")
+            self._append(Fault(error, self.n_frames - 1))
         else:
             self._append(entry)
+        self._is_unplaced = self._is_unplaced and command is not None
 
     def _frame(self, picture: bytes) -> Arrival:
         arrived = time.perf_counter()
-        timestamp = self._stamp.timestamp if self._stamp else None
+        timestamp, region = (
+            (self._stamp.timestamp, self._stamp.region) if self._stamp else (None, None)
+        )
         last, last_arrived = self._clock or (0.0, arrived)
         if timestamp is None:
             timestamp = max(last, round(last + arrived - last_arrived, 6))
@@ -132,13 +144,14 @@ class Inbox:
             self._clock = timestamp, arrived
         self._stamp = None
         self.n_frames += 1
-        return Arrival(self.n_frames - 1, timestamp, arrived, picture)
+        return Arrival(self.n_frames - 1, timestamp, arrived, picture, region)
 
     def _append(self, entry: Entry) -> None:
         if isinstance(entry, Order):
             self._replaceable = None  # A command may depend on the frame before it.
         elif isinstance(entry, Arrival) and self._live:
-            if stale := self._replaceable:
+            # The pipeline has asked for a whole frame, and a region cannot stand in for it.
+            if (stale := self._replaceable) and (stale.region or not entry.region):
                 self._charge(_n_bytes(stale))
                 self._waiting_bytes -= _n_bytes(stale)
                 stale.picture = None

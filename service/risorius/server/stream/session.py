@@ -35,7 +35,7 @@ async def serve_stream(
     check_access(handshake, service.settings)
     await receive()  # websocket.connect
     subprotocol = SUBPROTOCOL if SUBPROTOCOL in (handshake.get("subprotocols") or ()) else None
-    acceptance = {"type": "websocket.accept", "subprotocol": subprotocol, "headers": []}
+    acceptance: Message = {"type": "websocket.accept", "subprotocol": subprotocol, "headers": []}
     try:
         options = service.parse_options(StreamOptions, handshake.query_params.multi_items())
     except ClientError as error:

@@ -17,7 +17,7 @@ import risorius
 from risorius.errors import BadBaseline, ClientError
 from risorius.options import FaceChoice
 from risorius.protocol import BaselineData, CalibrationEnded
-from risorius.results import Latency, Result
+from risorius.results import Latency, Region, Result
 
 if TYPE_CHECKING:
     from risorius_models.bundle import Bundle
@@ -124,8 +124,8 @@ class Open(NamedTuple):
 
     def run(self, bench: Workbench) -> None:
         outputs = [name for name in self.options["outputs"] if name != "landmarks"]
-        stream = bench.analyzer.stream(live=self.live, **self.options | {"outputs": outputs})
-        bench.streams[self.stream_id] = stream
+        options: dict[str, Any] = self.options | {"outputs": outputs}
+        stream = bench.streams[self.stream_id] = bench.analyzer.stream(live=self.live, **options)
         if "landmarks" in self.options["outputs"]:
             bench.with_landmarks.add(self.stream_id)
         stream.reset(self.first_face_id)
@@ -147,11 +147,12 @@ class Process(NamedTuple):
     frame: int
     timestamp: float
     arrived: float
+    region: Region | None
 
     def run(self, bench: Workbench) -> Analysed:
         began = time.perf_counter()
         stream = bench.streams[self.stream_id]
-        observation = stream.observe(self.picture, self.timestamp)
+        observation = stream.observe(self.picture, self.timestamp, region=self.region)
         result = stream.measure(observation)
         result["frame"] = self.frame
         if self.stream_id in bench.with_landmarks:

@@ -52,12 +52,14 @@ class Seat:
             await self.take_turn()
         return await self._worker.run(job, self._share)
 
-    async def make_room(self, frame: Weight) -> None:
+    async def make_room(self, frame: Weight, *, is_whole: bool) -> None:
         """A stream of heavy frames moves to a spare.
 
         It does so only where the frames change size, as at the start, because it loses its tracks.
         """
-        size_before, self._frame_size = self._frame_size, frame.size
+        size_before = self._frame_size
+        if is_whole:
+            self._frame_size = frame.size
         if frame.seconds <= HEAVY_FRAME_S:
             return
         self.end_turn()
