@@ -1,6 +1,7 @@
 """What the caches of networks and compiled code share."""
 
 import logging
+import os
 import shutil
 import sys
 import time
@@ -39,8 +40,14 @@ def remove_superseded(folder: Path, pattern: str, current: str) -> None:
                 path.unlink()
 
 
+def mark_used(*paths: Path) -> None:
+    for path in paths:
+        with suppress(OSError):  # The folder may be read-only.
+            os.utime(path)
+
+
 def remove_unused(folder: Path, pattern: str) -> None:
-    """For files that are touched whenever they are used."""
+    """For files that get `mark_used` at each use."""
     for path in folder.glob(pattern):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _UNUSED_FOR_S:

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from risorius_models.atomic import write_atomically
-from risorius_models.caches import one_at_a_time, remove_superseded
+from risorius_models.caches import mark_used, one_at_a_time, remove_unused
 from risorius_models.errors import ModelError
 from risorius_models.wheel import MEMBERS, download_wheel, read_networks
 
@@ -36,6 +36,7 @@ def network_path(name: str) -> Path:
         with one_at_a_time(path.parent):
             if not _is_intact(path):
                 _fetch(None)
+    mark_used(path, path.with_suffix(".sha256"))
     return path
 
 
@@ -57,7 +58,7 @@ def _fetch(wheel: Path | None) -> None:
             path, converted = converted_path(name), convert(name, original)
             write_atomically(path.with_suffix(".sha256"), _checksum(converted))
             write_atomically(path, converted)
-            remove_superseded(folder, f"{name}-*", path.stem)
+            remove_unused(folder, f"{name}-*")  # Another installation may share the folder.
     except OSError as error:
         raise ModelError(
             f"cannot keep the face networks in {folder}: {error.strerror}. "

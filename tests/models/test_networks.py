@@ -128,7 +128,17 @@ def test_changed_converter_converts_again_without_a_download(kept, monkeypatch):
     monkeypatch.setattr(networks, "source_digest", lambda folder: "changed")
     assert network_path("mesh") != before
     assert network_path("mesh").stat().st_size > 1_000_000
-    assert not list(kept.glob(f"{before.stem}*"))
+    assert before.is_file()  # Another installation may be about to read it.
+
+
+def test_what_no_installation_has_used_for_a_month_is_removed(kept, monkeypatch):
+    used, unused = network_path("mesh"), network_path("detector_full")
+    for path in kept.iterdir():
+        os.utime(path, (0, 0))
+    network_path("mesh")
+    monkeypatch.setattr(networks, "source_digest", lambda folder: "changed")
+    network_path("mesh")
+    assert len(list(kept.glob(f"{used.stem}*"))) == 2 and not list(kept.glob(f"{unused.stem}*"))
 
 
 def test_source_digest_follows_the_source(tmp_path):

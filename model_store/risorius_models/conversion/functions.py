@@ -44,9 +44,9 @@ _TEXTS = [
     # bounding box of the points `subset`, enlarged by `margin`. `scale` gives feature-map units.
     """
     PatchFrame (mesh, ends, subset, scale, margin, size) => (frame) {
-        zero = Constant <value_ints = [0]> ()
-        one = Constant <value_ints = [1]> ()
-        two = Constant <value_ints = [2]> ()
+        zero = Constant <value = int64[1] {0}> ()
+        one = Constant <value = int64[1] {1}> ()
+        two = Constant <value = int64[1] {2}> ()
         half = Constant <value_float = 0.5> ()
         tiny = Constant <value_float = 1e-20> ()
         quarter_turn = Constant <value = float[2, 2] {0, 1, -1, 0}> ()
@@ -102,7 +102,7 @@ _TEXTS = [
     # Points (n, 2) of a patch, in crop pixels. `scale` (2, 3) multiplies the frame element-wise.
     """
     FromPatch (points, frame, scale) => (mapped) {
-        column = Constant <value_ints = [0, 0, 0, 1]> ()
+        column = Constant <value = int64[4] {0, 0, 0, 1}> ()
         one = Constant <value_float = 1.0> ()
         homogeneous = Pad (points, column, one)
         scaled = Mul (frame, scale)
@@ -113,7 +113,7 @@ _TEXTS = [
     # values in each row of `lids`, and picks from them by `order` (478, 3).
     """
     MergeLandmarks (mesh, refined, lids, order) => (landmarks) {
-        flat = Constant <value_ints = [-1]> ()
+        flat = Constant <value = int64[1] {-1}> ()
         mesh_values = Reshape (mesh, flat)
         refined_values = Reshape (refined, flat)
         lid_depths = Gather (mesh_values, lids)
