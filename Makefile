@@ -1,4 +1,6 @@
-PYTHON ?= python3
+FITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python3.14; do \
+	$$name -c '$(FITS)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
 .PHONY: install recipe run test lint constraints
@@ -7,7 +9,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	@echo "Installing into .venv; the first time, this takes a minute or two."
-	$(PYTHON) -m venv .venv
+	$(or $(PYTHON),$(error Python 3.11 to 3.14 is needed; see docs/installation.md)) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
@@ -34,6 +36,12 @@ lint: .venv/developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Older Macs have no wheels of these at their newest, so each gets a ceiling instead of a pin.
+CEILINGS := av|jax|jaxlib|llvmlite|numba|numpy|onnxruntime|opencv-python-headless|optax
+
 # Pins what is in .venv. For newer versions, empty constraints.txt and delete .venv first.
 constraints: recipe
-	$(BIN)/pip freeze --all --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	echo '# Made by `make constraints`. With <=, each platform takes its newest wheel.' > constraints.txt
+	printf -- '--only-binary %s\n' $(subst |, ,$(CEILINGS)) >> constraints.txt
+	$(BIN)/pip freeze --all --exclude-editable \
+		| sed -E 's/\+cpu$$//; s/^($(CEILINGS))==/\1<=/' >> constraints.txt

@@ -1,7 +1,9 @@
 """The exception family. Each class carries the code and HTTP status that a client sees."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class RisoriusError(Exception):
@@ -64,6 +66,9 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        remedy = f'run: pip install ".[{extra}]"'  # Windows keeps single quotes as text.
+        if Path(sys.prefix, "uv-receipt.toml").exists():  # There, `pip` is another Python's.
+            remedy = f'repeat `uv tool install` with ".[{extra}]" in place of the last dot'
         raise MissingExtra(
-            f"{error.name} is not installed; in a clone of Risorius, run: pip install '.[{extra}]'"
+            f"{error.name} is not installed; in a clone of Risorius, {remedy}"
         ) from error
