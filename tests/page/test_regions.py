@@ -11,7 +11,7 @@ from relay import running_relay
 from visitor import download, keep_playing, open_paused
 
 # The clip plays this slowly, so that on a busy machine too its frames follow closely.
-RATE = 0.25
+RATE = 0.0625
 
 
 @pytest.fixture
@@ -19,11 +19,11 @@ def clip(tmp_path):
     """Large enough to be scaled down by the page."""
     frame = av.VideoFrame.from_ndarray(hall(zoom=3), "bgr24")
     with av.open(tmp_path / "hall.mp4", "w") as container:
-        stream = container.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "16"})
+        stream = container.add_stream("libx264", 120, {"preset": "ultrafast", "crf": "16"})
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, "yuv420p"
         frame = frame.reformat(format="yuv420p")
-        for frame.pts in range(45):
+        for frame.pts in range(60):
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return tmp_path / "hall.mp4"
