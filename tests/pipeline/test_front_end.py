@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-import risorius
 from portraits import acting, scene
 from risorius.decode import decode_picture, read_video, read_video_lazily
 from risorius.decode.window import ArrayPicture
@@ -31,8 +30,8 @@ def faces(analyzer, pictures):
 
 def moving(places):
     for x, actor in zip(places, acting(), strict=False):
-        frame = np.full((360, 640, 3), 128, np.uint8)
-        frame[60:260, x : x + 150] = actor
+        frame = np.full((720, 960, 3), 128, np.uint8)
+        frame[260:460, x : x + 150] = actor
         yield frame
 
 
@@ -49,10 +48,14 @@ def test_windows_give_what_whole_frames_give_even_through_a_jump(analyzer, monke
         assert face["aus"] == pytest.approx(expected["aus"], abs=0.1)
 
 
-def test_a_video_gives_the_same_numbers_whether_or_not_it_is_converted_whole(analyzer):
-    lazy = (frame.picture for frame in read_video_lazily(risorius.SAMPLE_CLIP, end_s=0.5))
-    arrays = (frame.image for frame in read_video(risorius.SAMPLE_CLIP, end_s=0.5))
-    assert faces(analyzer, lazy) == faces(analyzer, arrays)
+def test_a_video_gives_the_same_numbers_whether_or_not_it_is_converted_whole(analyzer, tmp_path):
+    path = str(tmp_path / "clip.mp4")
+    writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"mp4v"), FPS, (960, 720))
+    for frame in moving(range(100, 130, 3)):
+        writer.write(frame)
+    writer.release()
+    lazy = faces(analyzer, (frame.picture for frame in read_video_lazily(path)))
+    assert lazy == faces(analyzer, (frame.image for frame in read_video(path))) and all(lazy)
 
 
 def test_jpegs_give_the_same_numbers_as_their_pixels(analyzer):
@@ -61,6 +64,7 @@ def test_jpegs_give_the_same_numbers_as_their_pixels(analyzer):
 
 
 def test_a_cut_to_another_person_is_seen_in_its_first_frame(analyzer):
-    frames = [scene(("collins", 240))] * 3 + [scene(("hopper", 240))] * 2
+    names = ["collins"] * 3 + ["hopper"] * 2
+    frames = [scene((name, 400), width=960, height=540) for name in names]
     ids = [[face["id"] for face in seen] for seen in faces(analyzer, frames)]
     assert ids == [[0], [0], [0], [1], [1]]

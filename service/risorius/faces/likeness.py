@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from risorius.arrays import Floats, Image, Ints
+from risorius.arrays import Floats, Image
 from risorius.faces.face import Face
 from risorius.jit import kernel
 
@@ -27,8 +27,9 @@ _QUANTILE_TO_MEAN = 1.9  # Their usual ratio between two people.
 
 
 def look_of(image: Image, face: Face) -> Floats:
-    step = face.box.side / 100
-    return _sample(image, face.landmarks, _POINTS, _SPREAD, *face.box.centre, step, _LOG_OF_FOUR)
+    look = np.empty(3 * len(_POINTS), np.float32)
+    _sample(image, face.landmarks, *face.box, look)
+    return look
 
 
 @kernel
@@ -48,28 +49,20 @@ def unlikeness(a: Floats, b: Floats, enough: float) -> float:
 
 @kernel
 def _sample(
-    image: Image,
-    landmarks: Floats,
-    points: Ints,
-    spread: Floats,
-    centre_x: float,
-    centre_y: float,
-    step: float,
-    log_of_four: Floats,
-) -> Floats:
-    """For each point and channel, the log of the mean of four pixels `step` to each side."""
+    image: Image, landmarks: Floats, x: float, y: float, across: float, down: float, look: Floats
+) -> None:
+    """For each point and channel, the log of the mean of four pixels around it."""
     height, width = image.shape[:2]
-    look = np.empty(3 * len(points), np.float32)
-    for i in range(len(points)):
-        x = centre_x + spread[i] * (landmarks[points[i], 0] - centre_x)
-        y = centre_y + spread[i] * (landmarks[points[i], 1] - centre_y)
+    centre_x, centre_y, step = x + across / 2, y + down / 2, max(across, down) / 100
+    for i in range(len(_POINTS)):
+        x = centre_x + _SPREAD[i] * (landmarks[_POINTS[i], 0] - centre_x)
+        y = centre_y + _SPREAD[i] * (landmarks[_POINTS[i], 1] - centre_y)
         left, right = _inside(x - step, width), _inside(x + step, width)
         top, bottom = _inside(y - step, height), _inside(y + step, height)
         for c in range(3):
             above = np.int64(image[top, left, c]) + np.int64(image[top, right, c])
             below = np.int64(image[bottom, left, c]) + np.int64(image[bottom, right, c])
-            look[3 * i + c] = log_of_four[above + below]
-    return look
+            look[3 * i + c] = _LOG_OF_FOUR[above + below]
 
 
 @kernel

@@ -1,9 +1,8 @@
 """A coarse grid of a picture's pixels, which shows cheaply whether and where it has changed."""
 
-import cv2
 import numpy as np
 
-from risorius.arrays import Image
+from risorius.arrays import Floats, Image
 from risorius.decode.window import FramePart, FrameWindow
 from risorius.faces.crop import Box
 from risorius.jit import kernel
@@ -23,9 +22,9 @@ class Scene:
 
     def __init__(self, part: FramePart, previous: "Scene | None" = None) -> None:
         image, self._window, shrink, (width, height) = part
-        cells = previous._cells if previous else _BLACK
+        self._cells = previous._cells.copy() if previous else np.zeros((*_GRID, 3), np.uint8)
         x, y, _, _ = self._window
-        self._cells, change = _cells_and_change(image, x, y, shrink, width, height, cells)
+        change = _sample_cells(image, x, y, shrink, width, height, self._cells)
         self._shape = width / height
         self.follows_a_cut = previous is not None and (
             previous._shape != self._shape
@@ -35,50 +34,65 @@ class Scene:
     def _is_sudden(self, previous: "Scene", part: FramePart) -> bool:
         """Old cells also change as the camera moves, so those of the last window must agree."""
         window = Box(*(value / part.shrink for value in previous._window))
-        change = cv2.absdiff(self._cells, previous._cells)[_cells_in(window, part.image)]
-        return self._window[2:] == part.frame_size and change.mean() > _CUT_DIFFERENCE / 2
+        _, _, change = self._compare(previous, [window], part.image)
+        return self._window[2:] == part.frame_size and change > _CUT_DIFFERENCE / 2
 
     def differs_outside(self, other: "Scene", boxes: list[Box], image: Image) -> bool:
-        changed = self._changed(other)
-        for box in boxes:
-            changed[_cells_in(box, image)] = False
-        return bool(changed.any())
+        return self._compare(other, boxes, image)[0] > 0
 
     def differs_inside(self, other: "Scene", box: Box, image: Image) -> bool:
-        return bool(self._changed(other)[_cells_in(box, image)].any(axis=2).mean() > 0.5)
+        return self._compare(other, [box], image)[1] > 0.5
 
-    def _changed(self, other: "Scene") -> Image:
-        changed: Image = cv2.absdiff(self._cells, other._cells) > _CELL_DIFFERENCE
-        return changed
-
-
-_BLACK = np.zeros((*_GRID, 3), np.uint8)
-
-
-def _cells_in(box: Box, image: Image) -> tuple[slice, ...]:
-    """At least the nearest one."""
-    spans = []
-    for start, length, side, count in zip(box[1::-1], box[:1:-1], image.shape, _GRID, strict=False):
-        first, last = (
-            min(max(round(at * count / side), 0), count - 1) for at in (start, start + length)
-        )
-        spans.append(slice(first, last + 1))
-    return tuple(spans)
+    def _compare(self, other: "Scene", boxes: list[Box], image: Image) -> tuple[int, float, float]:
+        return _changes(self._cells, other._cells, np.array(boxes, float), *image.shape[:2])
 
 
 @kernel
-def _cells_and_change(
-    image: Image, x: int, y: int, shrink: int, width: int, height: int, previous: Image
-) -> tuple[Image, float]:
-    """The grid with a part's cells put in, and its mean absolute difference from `previous`."""
+def _changes(
+    cells: Image, other: Image, boxes: Floats, height: int, width: int
+) -> tuple[int, float, float]:
+    """How many cells outside the boxes differ; inside them, what share does, and the mean change.
+
+    A box holds at least its nearest cell.
+    """
     rows, columns = _GRID
-    cells = previous.copy()
+    is_inside = np.zeros(_GRID, np.bool_)
+    for x, y, across, down in boxes:
+        top, bottom = _nearest(y / height, rows), _nearest((y + down) / height, rows)
+        left, right = _nearest(x / width, columns), _nearest((x + across) / width, columns)
+        is_inside[top : bottom + 1, left : right + 1] = True
+    outside = inside = n_inside = total = 0
+    for row in range(rows):
+        for column in range(columns):
+            largest = 0
+            for c in range(3):
+                change = abs(int(np.int64(cells[row, column, c]) - np.int64(other[row, column, c])))
+                largest, total = max(largest, change), total + change * is_inside[row, column]
+            if is_inside[row, column]:
+                inside, n_inside = inside + (largest > _CELL_DIFFERENCE), n_inside + 1
+            else:
+                outside += largest > _CELL_DIFFERENCE
+    return outside, inside / n_inside, total / (3 * n_inside)
+
+
+@kernel
+def _nearest(share: float, count: int) -> int:
+    return min(max(round(share * count), 0), count - 1)
+
+
+@kernel
+def _sample_cells(
+    image: Image, x: int, y: int, shrink: int, width: int, height: int, cells: Image
+) -> float:
+    """Put in the cells that a part of the frame holds, and give the grid's mean absolute change."""
+    rows, columns = _GRID
     total = 0
     for row in range(rows):
         down = (row * height // rows - y) // shrink
         for column in range(columns if 0 <= down < len(image) else 0):
             across = (column * width // columns - x) // shrink
             for c in range(3 if 0 <= across < image.shape[1] else 0):
-                level = cells[row, column, c] = image[down, across, c]
-                total += abs(int(np.int64(level) - np.int64(previous[row, column, c])))
-    return cells, total / cells.size
+                level = image[down, across, c]
+                total += abs(int(np.int64(level) - np.int64(cells[row, column, c])))
+                cells[row, column, c] = level
+    return total / cells.size

@@ -32,7 +32,8 @@ class Seating:
     def pass_time(self, seen: Container[Track], timestamp: float) -> None:
         self._before, self._timestamp = self._timestamp, timestamp
         for track in self.seated:
-            track.measured_s += timestamp - self._before if track in seen else 0
+            if track in seen:
+                track.measured_s += timestamp - self._before
 
     def update(self, in_view: list[Track], lost: list[Track], image: Image, scene: Scene) -> None:
         """Only for a frame in which all of `in_view` were followed: any of them may be seated."""

@@ -39,15 +39,14 @@ def rescaled(face: Face, factor: float, x: float = 0.0, y: float = 0.0) -> Face:
     x, y = x + (factor - 1) / 2, y + (factor - 1) / 2
     left, top, width, height = face.box
     box = Box(factor * left + x, factor * top + y, factor * width, factor * height)
-    landmarks = _moved(face.landmarks, float(factor), x, y)
+    landmarks = np.empty_like(face.landmarks)
+    _move(face.landmarks, float(factor), x, y, landmarks)
     return Face(face.id, landmarks, face.presence, face.hidden, box)
 
 
 @kernel
-def _moved(landmarks: Floats, factor: float, x: float, y: float) -> Floats:
-    moved = np.empty_like(landmarks)
+def _move(landmarks: Floats, factor: float, x: float, y: float, moved: Floats) -> None:
     for i in range(len(landmarks)):
         moved[i, 0] = factor * landmarks[i, 0] + x
         moved[i, 1] = factor * landmarks[i, 1] + y
         moved[i, 2] = factor * landmarks[i, 2]
-    return moved

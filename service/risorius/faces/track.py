@@ -71,6 +71,7 @@ class Track:
         self.id: int | None = None
         self.face, self.look, self.scene = sighting.face, sighting.look, scene
         self.born_at = self.seen_at = self._pictured_at = self._traits_due = timestamp
+        self._box_before = self.face.box
         self.measured_s = 0.0
         self.past_a_cut = False
         self.is_adrift = False  # The last region did not hold it, so `face` is a poor guide.
@@ -83,6 +84,7 @@ class Track:
         self._traits: Floats | None = None  # Their sum.
 
     def see(self, sighting: Sighting, scene: Scene, timestamp: float, *, alone: bool) -> None:
+        self._box_before = self.face.box
         self.face, self.look, self.scene = sighting.face, sighting.look, scene
         self.seen_at, self.past_a_cut, self.is_adrift = timestamp, False, False
         if not alone:
@@ -96,6 +98,11 @@ class Track:
             self._traits = traits if self._traits is None else self._traits + traits
             soonest, latest = _TRAITS_EVERY_S
             self._traits_due = timestamp + min(max(timestamp - self.born_at, soonest), latest)
+
+    @property
+    def last_step_sides(self) -> float:
+        box = self.face.box
+        return math.dist(self._box_before.centre, box.centre) / box.side
 
     def traits_are_due(self, timestamp: float) -> bool:
         return self._measure_traits is not None and timestamp > self._traits_due

@@ -99,16 +99,15 @@ class Tracker:
         self._see(known, scene, timestamp)
         if looks:
             seating.update(self._in_view, self._lost, image, scene)
-        for track in seating.seated:
-            track.face.id = track.id or 0
-            if track.face.id not in self.remembered:
-                self.remembered |= {track.face.id}
-        return [track.face for track in seating.seated]
+            self.remembered |= {track.id or 0 for track in seating.seated}
+        return self._faces(known, as_seen=False)
 
     def window(self, timestamp: float, shrink: int, *, remote: bool = False) -> FrameWindow | None:
         """The part of the next frame that should be enough, unless the whole is needed."""
         seating, lookout = self._seating, self._lookout
         if not self._is_calm or seating.has_room or self.frame_size is None:
+            return None
+        if any(track.last_step_sides > _CALM_SIDES for track in seating.seated):
             return None
         needs_whole = lookout.asks_for_whole_frame if remote else lookout.needs_whole_frame
         if needs_whole(timestamp, self.unfollowed):
@@ -127,8 +126,8 @@ class Tracker:
             if not track.is_steady(sighting) or self._is_crowded(track, sighting, timestamp):
                 return None
             known[track] = sighting
-        self._is_calm = all(track.sides_from(seen) < _CALM_SIDES for track, seen in known.items())
-        return self._see_part(part, known, timestamp)
+        self._see_part(part, known, timestamp)
+        return self._faces(known, as_seen=True)
 
     def follow_region(self, part: FramePart, timestamp: float) -> list[Face]:
         """The faces of a part that is all there is of its frame, in the part's pixels.
@@ -145,13 +144,20 @@ class Tracker:
             if track not in known:
                 track.is_adrift, self._is_calm = True, False
         for track, sighting in cut.items():
-            track.face, sighting.seen[1].id = sighting.face, track.id or 0
-        faces = self._see_part(part, known, timestamp) + [seen.seen[1] for seen in cut.values()]
-        return sorted(faces, key=lambda face: face.id)
+            track.face = sighting.face
+        self._see_part(part, known, timestamp)
+        return self._faces(known | cut, as_seen=True)
 
-    def _see_part(
-        self, part: FramePart, known: dict[Track, Sighting], timestamp: float
-    ) -> list[Face]:
+    def _faces(self, known: dict[Track, Sighting], *, as_seen: bool) -> list[Face]:
+        faces = []
+        for track in self._seating.seated:
+            if track in known:
+                face = known[track].seen[1] if as_seen else track.face
+                face.id = track.id or 0
+                faces.append(face)
+        return faces
+
+    def _see_part(self, part: FramePart, known: dict[Track, Sighting], timestamp: float) -> None:
         self._lookout.note_window()
         scene = Scene(part, self._scene)
         if len(known) == len(self._seating.seated):  # Otherwise this may be past a cut.
@@ -159,12 +165,6 @@ class Tracker:
         if self._lost:
             self._forget(timestamp)
         self._see(known, scene, timestamp)
-        faces = []
-        for track in self._seating.seated:
-            if track in known:
-                faces.append(known[track].seen[1])
-                faces[-1].id = track.id or 0
-        return faces
 
     def _see(self, known: dict[Track, Sighting], scene: Scene, timestamp: float) -> None:
         if self._lost:
@@ -213,7 +213,7 @@ class Tracker:
         unknown = []
         for track in tracks:
             sighting, goes_on = self._sight(part, track), True
-            is_held = sighting is not None and holds(part, sighting.seen[1])
+            is_held = cut is None or (sighting is not None and holds(part, sighting.seen[1]))
             if sighting and is_held and track.change(sighting) > STEADY:
                 self._lookout.note_disturbance(timestamp, track)
                 self._is_calm = False
@@ -229,7 +229,6 @@ class Tracker:
             elif cut is not None and not holds(part, sighting.seen[1]):
                 cut[track] = sighting
             else:
-                self._is_calm &= track.sides_from(sighting) < _CALM_SIDES
                 known[track] = sighting
         return unknown
 

@@ -23,10 +23,12 @@ from risorius.results import Flag
 
 Picture = Image | bytes | bytearray | memoryview | LazyPicture
 _ENCODED = bytes, bytearray, memoryview
+_WORTH_A_WINDOW = 500_000  # Pixels. In a smaller frame, a window saves no more than it costs.
 
 # Bundles read the roll, and were trained on heads that lean a little. One that leans further is
 # described as upright, which changes nothing else in a descriptor.
 _UNSEEN_ROLL_DEG, _ROLL_FADE_DEG = 45.0, 15.0
+_ROLL = POSE.start + 2
 
 
 @dataclass(slots=True)
@@ -78,7 +80,7 @@ def observe(
         found = tracker.follow_region(part, timestamp)
         tracking_s = perf_counter() - began
     tracked = perf_counter()
-    faces = [_see(part, face, with_hog) for face in found]
+    faces = [_see(part, face, with_hog, region is not None) for face in found]
     stages_s = tracked - started - tracking_s, tracking_s, perf_counter() - tracked
     return Observation(
         frame,
@@ -93,17 +95,17 @@ def observe(
 
 
 def _opened(picture: Picture, max_pixels: int) -> LazyPicture:
+    if isinstance(picture, np.ndarray):
+        if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
+            raise BadPicture(
+                f"expected a (height, width, 3) uint8 array, got {picture.shape} {picture.dtype}"
+            )
+        return ArrayPicture(np.ascontiguousarray(picture))
     if isinstance(picture, _ENCODED):
         return EncodedPicture(bytes(picture), max_pixels)
     if isinstance(picture, LazyPicture):
         return picture
-    if not isinstance(picture, np.ndarray):
-        raise BadPicture(f"expected a BGR array or encoded bytes, got {type(picture).__name__}")
-    if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
-        raise BadPicture(
-            f"expected a (height, width, 3) uint8 array, got {picture.shape} {picture.dtype}"
-        )
-    return ArrayPicture(np.ascontiguousarray(picture))
+    raise BadPicture(f"expected a BGR array or encoded bytes, got {type(picture).__name__}")
 
 
 def _track(
@@ -113,8 +115,10 @@ def _track(
 
     An array is cut to the same window as a frame that is decoded, so both give the same numbers.
     """
-    shrink, spent_s = tracker.shrink_for(max(picture.size)), 0.0
-    if picture.size == tracker.frame_size and (window := tracker.window(timestamp, shrink)):
+    width, height = size = picture.size
+    shrink, spent_s = tracker.shrink_for(max(size)), 0.0
+    may_cut = width * height >= _WORTH_A_WINDOW and size == tracker.frame_size
+    if may_cut and (window := tracker.window(timestamp, shrink)):
         part = picture.part(window, shrink)
         began = perf_counter()
         found = tracker.try_window(part, timestamp)
@@ -128,25 +132,27 @@ def _track(
         spent_s += perf_counter() - began
         if part.shrink == 1 or all(face.box.side >= MIN_FACE_SIDE for face in found):
             break
-        shrink = tracker.shrink_for(max(picture.size))
+        shrink = tracker.shrink_for(max(size))
     return part, found or [], spent_s
 
 
-def _see(part: FramePart, face: Face, with_hog: bool) -> SeenFace:
+def _see(part: FramePart, face: Face, with_hog: bool, is_region: bool) -> SeenFace:
     description = examine(part.image, face, with_hog=with_hog)
     in_frame = rescaled(face, part.shrink, part.window.x, part.window.y)
     flags = picture_flags(part.frame_size, in_frame, description)
-    if not holds(part, face):
+    if is_region and not holds(part, face):
         flags.append("out_of_region")
-    pose = description.descriptor[POSE]
-    roll = float(pose[2])
-    pose[2] = roll * min(max((_UNSEEN_ROLL_DEG - abs(roll)) / _ROLL_FADE_DEG, 0), 1)
+    descriptor, further_roll_deg = description.descriptor, 0.0
+    roll = descriptor.item(_ROLL)
+    if (share := (_UNSEEN_ROLL_DEG - abs(roll)) / _ROLL_FADE_DEG) < 1:
+        descriptor[_ROLL] = roll * max(share, 0)
+        further_roll_deg = roll - descriptor.item(_ROLL)
     return SeenFace(
         face.id,
-        [round(value) for value in in_frame.box],
+        list(map(round, in_frame.box)),
         round(face.confidence, 3),
         in_frame.landmarks,
-        description.descriptor,
+        descriptor,
         flags,
-        roll - float(pose[2]),
+        further_roll_deg,
     )
