@@ -91,7 +91,8 @@ def test_the_service_answers_a_stream_and_an_upload(tmp_path, reference):
 
         photo = {"image": (tmp_path / "rest.jpg").read_bytes()}
         assert len(server.http.post("/v1/analyze", files=photo).json()["faces"]) == 1
-        assert server.http.post("/v1/analyze", content=b"text").json()["type"] == "error"
+        form = {"Content-Type": "multipart/form-data; boundary=b"}
+        assert server.http.post("/v1/analyze", content=b"mangled", headers=form).status_code == 400
         for page in ("/", "/docs", "/openapi.json", "/v1/model"):
             server.http.get(page).raise_for_status()
         assert server.metric("frames_total") >= N_FRAMES

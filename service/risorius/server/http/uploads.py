@@ -4,6 +4,7 @@ import asyncio
 import io
 from collections.abc import AsyncGenerator
 
+from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
@@ -74,6 +75,8 @@ async def _read_form(
         form = await _InMemoryParser(request.headers, chunks, max_files=8, max_fields=8).parse()
     except MultiPartException as error:
         raise BadMessage(f"the multipart form cannot be read: {error.message}") from None
+    except FormParserError as error:  # Older releases of Starlette let it through.
+        raise BadMessage(f"the multipart form cannot be read: {error}") from None
     fields: dict[str, bytes] = {}
     try:
         for name, value in form.multi_items():
