@@ -1,3 +1,5 @@
+import gc
+
 import av
 import cv2
 import numpy as np
@@ -54,3 +56,17 @@ def test_a_window_is_found_in_a_picture_that_is_stored_any_way_up(orientation):
     shown = FramePart.whole(upright(stored.copy(), orientation))
     cut = FramePart.whole(stored).cut(stored_window(window, shown.frame_size, orientation))
     np.testing.assert_array_equal(upright(cut.image.copy(), orientation), shown.cut(window).image)
+
+
+def test_frames_are_freed_without_the_garbage_collector(tmp_path):
+    def alive():
+        return sum(isinstance(each, av.VideoFrame) for each in gc.get_objects())
+
+    path = write(tmp_path / "clip.mp4", "yuv420p")
+    gc.disable()
+    try:
+        before = alive()
+        assert len(list(read_video(path))) == 3
+        assert alive() - before <= 1  # The first holds the encoder's note, and so itself.
+    finally:
+        gc.enable()

@@ -18,7 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 from risorius.arrays import Image
 from risorius.decode.headers import check_size
 from risorius.decode.orientation import orientation_of_matrix, stored_window, upright, upright_size
-from risorius.decode.pyav import to_bgr, transfer_curve
+from risorius.decode.pyav import display_matrix, to_bgr, transfer_curve
 from risorius.decode.window import FramePart, FrameWindow, LazyPicture
 
 _PQ_CURVE = 16
@@ -56,8 +56,8 @@ class Display:
         """Each frame has its own size: a phone that is turned during a call changes it."""
         width = max(round(frame.width * aspect), 1)
         check_size(width, frame.height, self._max_pixels)
-        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
-            self._orientation = orientation_of_matrix(*struct.unpack_from("2i4x2i", bytes(matrix)))
+        if (matrix := display_matrix(frame)) is not None:
+            self._orientation = orientation_of_matrix(*struct.unpack_from("2i4x2i", matrix))
         is_pq = transfer_curve(frame, self._stream) == _PQ_CURVE
         return VideoPicture(frame, width, self._orientation, is_pq, self._reformatters)
 

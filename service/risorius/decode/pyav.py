@@ -3,6 +3,7 @@
 from typing import Any
 
 import av
+from av.sidedata.sidedata import SideDataContainer
 from av.stream import Stream
 from av.video.frame import VideoFrame
 from av.video.reformatter import Colorspace, VideoReformatter
@@ -19,6 +20,13 @@ def to_bgr(reformatter: VideoReformatter, frame: VideoFrame) -> VideoFrame:
     return reformatter.reformat(
         frame, format="bgr24", src_color_range=frame.color_range, dst_colorspace=Colorspace.FCC
     )
+
+
+def display_matrix(frame: VideoFrame) -> bytes | None:
+    """In older releases, `frame.side_data` keeps a frame alive until garbage is collected."""
+    found = frame.side_data if _RELEASE >= 19 else SideDataContainer(frame)  # type: ignore[call-arg]
+    matrix = found.get("DISPLAYMATRIX")
+    return None if matrix is None else bytes(matrix)
 
 
 def leave_unread(stream: Stream) -> None:
