@@ -1,6 +1,7 @@
 """One client's socket. It stands between asyncio and the web server, and parses nothing."""
 
 import asyncio
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -21,6 +22,9 @@ _MOST_UNSENT_BYTES = 16 * 2**20
 _ROOM_TIMEOUT_S = 5.0
 _CLOSE_TIMEOUT_S = 10.0
 _REFUSED_TIMEOUT_S = 2.0
+# By the wall clock, a busy machine would make any frame look like a flood. On Windows, a thread's
+# own clock is too coarse.
+_work_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 class Connection(asyncio.Protocol, asyncio.Transport):
@@ -161,9 +165,9 @@ class Connection(asyncio.Protocol, asyncio.Transport):
             if not self._account.try_set(needed):
                 self._later = self._loop.create_task(self._wait_for_room(needed))
                 return
-        piece, began = self._take(self._slice_bytes), time.perf_counter()
+        piece, began = self._take(self._slice_bytes), _work_clock()
         self._protocol.data_received(piece)
-        if time.perf_counter() - began >= _SLOW_SLICE_S:
+        if _work_clock() - began >= _SLOW_SLICE_S:
             self._slice_bytes = _SMALLEST_SLICE_BYTES
             self._later = self._loop.call_later(_SLOW_SLICE_S, self._go_on)
         else:
