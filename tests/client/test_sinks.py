@@ -17,8 +17,9 @@ from scipy.spatial.transform import Rotation
 
 from portraits import render
 from risorius.arkit import BLENDSHAPES
+from risorius.client.lsl import LslSink
 from risorius.client.vmc import VmcSink
-from risorius.errors import BadOption
+from risorius.errors import BadOption, MissingExtra
 from serving import PATIENCE_S, RISORIUS, clean_environment
 
 LSL_ON_LOOPBACK = """
@@ -115,6 +116,14 @@ def test_vmc_holds_through_a_dropout_and_then_rests(marionette, names, name):
 def test_a_bad_vmc_address_is_refused(address):
     with pytest.raises(BadOption, match="like 39539"):
         VmcSink(address)
+
+
+def test_pylsl_without_its_library_is_explained(tmp_path, monkeypatch):
+    (tmp_path / "pylsl.py").write_text("raise RuntimeError('LSL binary library was not found')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "pylsl", raising=False)
+    with pytest.raises(MissingExtra, match="PYLSL_LIB"):
+        LslSink("Face", {})
 
 
 def test_lsl_carries_named_channels_and_markers_on_its_own_clock(server, tmp_path):

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from risorius.arkit import BLENDSHAPES
-from risorius.errors import BadOption, needs_extra
+from risorius.errors import BadOption, MissingExtra, needs_extra
 from risorius.protocol import Ready
 from risorius.results import Result
 
@@ -21,7 +21,12 @@ class LslSink:
         if not name.strip():
             raise BadOption("an LSL stream needs a name")
         with needs_extra("lsl"):
-            import pylsl
+            try:
+                import pylsl
+            except RuntimeError:  # On some systems, pylsl comes without its library.
+                raise MissingExtra(
+                    "pylsl cannot load liblsl; install it, and set PYLSL_LIB to its path"
+                ) from None
 
         self._clock = pylsl.local_clock
         self._channels = _channels(ready)
