@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import Any
 
 import uvicorn
@@ -50,10 +49,8 @@ class Gate:
     def connect(self, *, app_state: dict[str, Any], **arguments: Any) -> Connection:
         """uvicorn's protocol factory. With no file to spare, the longest idle socket makes way."""
         if len(self._connections) >= self._max_connections:
-            oldest = dict(
-                [*islice(self._unheard_since.items(), 1), *islice(self._kept_since.items(), 1)]
-            )
-            if oldest:
+            kinds = filter(None, (self._unheard_since, self._kept_since))
+            if oldest := dict(next(iter(idle_since.items())) for idle_since in kinds):
                 self._drop(min(oldest, key=oldest.__getitem__))
         account, metrics = self._service.budget.account(), self._service.metrics
         connection = Connection(account, self._bulk_queue, metrics, self._stir, self._forget)
