@@ -83,17 +83,24 @@ def rolled(picture, degrees):
     return cv2.warpAffine(picture, matrix, picture.shape[:2], flags=flags, borderMode=border)
 
 
-def report_rolls(analyzer, portraits):
-    upright = [analyzer.analyze(portrait)["faces"][0] for portrait in portraits]
-    for degrees in (3, 20, 30, 45, 90, 120, 180, -135, -70):
+def far_away(portrait):
+    """Half as large, in a frame of about 800 by 500."""
+    grey = (200, 200, 200)
+    small = cv2.pyrDown(portrait)
+    return cv2.copyMakeBorder(small, 140, 140, 300, 300, cv2.BORDER_CONSTANT, value=grey)
+
+
+def report_rolls(analyzer, name, portraits, angles, frame=lambda portrait: portrait):
+    upright = [analyzer.analyze(frame(portrait))["faces"][0] for portrait in portraits]
+    for degrees in angles:
         changes, true_rolls = [], 0
         for portrait, plain in zip(portraits, upright, strict=True):
-            for face in analyzer.analyze(rolled(portrait, degrees))["faces"]:
+            for face in analyzer.analyze(frame(rolled(portrait, degrees)))["faces"]:
                 changes.append(max(abs(face["aus"][au] - plain["aus"][au]) for au in plain["aus"]))
                 error = face["pose"]["roll"] - plain["pose"]["roll"] - degrees
                 true_rolls += abs((error + 180) % 360 - 180) < 3
         print(
-            f"| Rolled by {degrees} | {true_rolls} of {len(portraits)} at the true roll | "
+            f"| {name}, rolled by {degrees} | {true_rolls} of {len(portraits)} at the true roll | "
             f"{sum(c <= 0.3 for c in changes)} with all AUs within 0.3 | worst {max(changes):.2f} |"
         )
 
@@ -121,7 +128,8 @@ def main():
     for zoom in (1, 3, 6):
         scenes = [(cv2.resize(e, None, fx=zoom, fy=zoom), []) for e in empty]
         report(analyzer, f"No face, enlarged {zoom} times", scenes)
-    report_rolls(analyzer, portraits[::5])
+    report_rolls(analyzer, "Near", portraits[::5], (3, 14, 20, 30, 45, 90, 120, 180, -135, -70))
+    report_rolls(analyzer, "Far", portraits[::5], (30, 90, 180, -135, -70), far_away)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from skimage import data
 
-from portraits import scene
+from portraits import render, scene
 from risorius.faces import FaceFinder
+from risorius.faces.detection import Detector
 
 
 @pytest.fixture(scope="module")
@@ -34,3 +35,16 @@ def test_picture_without_a_face_gives_none(finder, name):
 def test_max_faces_is_kept(finder):
     image = scene(("collins", 120), ("hopper", 360))
     assert [len(finder.find(image, n)) for n in (1, 2, 3)] == [1, 2, 2]
+
+
+@pytest.mark.parametrize(("degrees", "detections"), [(0, 1), (8, 1), (25, 2), (-25, 2)])
+def test_only_a_tilted_portrait_is_detected_again(finder, monkeypatch, degrees, detections):
+    calls, detect = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *a, **k: calls.append(1) or detect(*a, **k))
+    image = render("rest")
+    height, width = image.shape[:2]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    assert finder.find(
+        cv2.warpAffine(image, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    )
+    assert len(calls) == detections

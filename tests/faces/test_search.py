@@ -68,13 +68,26 @@ def test_no_face_says_what_can_be_found(analyzer, size, least):
     assert f"{least} pixels" in notice["message"]
 
 
-@pytest.mark.parametrize("degrees", [50, 90, 135, 180, -120, -90])
+@pytest.mark.parametrize("degrees", [20, -30, 50, 90, 135, 180, -120, -90])
 def test_any_roll_gives_the_upright_aus_and_the_true_roll(analyzer, degrees):
     plain, turned = (
         analyzer.analyze(rolled(render("left_smile"), angle))["faces"][0] for angle in (0, degrees)
     )
     assert turned["aus"] == pytest.approx(plain["aus"], abs=0.3)
     assert abs((turned["pose"]["roll"] - plain["pose"]["roll"] - degrees + 180) % 360 - 180) < 2
+
+
+@pytest.mark.parametrize(
+    ("eye_span_px", "quarter_turns", "grey"),
+    [(25, 1, 200), (31.5, 1, 90), (31.5, 2, 90), (31.5, 3, 200)],
+)
+def test_small_rolled_face_is_not_fitted_as_upright(analyzer, eye_span_px, quarter_turns, grey):
+    """The short-range detector sees it, but with a box too loose to show which way is up."""
+    picture, face = np.full((500, 800, 3), grey, np.uint8), small(eye_span_px)
+    face = np.rot90(face, quarter_turns)
+    picture[170 : 170 + len(face), 300 : 300 + face.shape[1]] = face
+    [found] = analyzer.analyze(picture)["faces"]
+    assert abs((found["pose"]["roll"] + 90 * quarter_turns + 180) % 360 - 180) < 5
 
 
 def test_gaze_turns_with_the_picture(analyzer):

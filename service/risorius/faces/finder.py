@@ -27,6 +27,9 @@ _MIN_SOUGHT_PRESENCE = 15.0  # Where many views are tried, more things look like
 _SURE_LEANING_PRESENCE = 28.0
 _LEANING = math.cos(math.radians(35))
 _BETTER_TURNED = 4.0
+_TILTED = math.cos(math.radians(15))  # From here on, a detector's box is not the upright one.
+_MAX_REFITS = 3
+_SETTLED_SIDES, _SETTLED_TURN = 0.06, math.cos(math.radians(8))
 _PORTRAIT = 1.5  # The side of a usual portrait, in mesh crops.
 
 
@@ -36,10 +39,10 @@ class FaceFinder:
     def __init__(self) -> None:
         self._short_range = Detector(SHORT_RANGE)
         self._full_range = Detector(FULL_RANGE)
-        # A portrait's fit is the same everywhere, which saved baselines and bundles are checked by.
-        # A fit that starts from another one already varies by more than rounding adds.
-        self._first_mesh = load_network("mesh")
-        self._next_mesh = load_network("mesh", rounded=True)
+        self._mesh = load_network("mesh", rounded=True)
+        # For a portrait, whose descriptor is the same on every processor. Any other fit starts from
+        # an earlier one, and varies with it by more than rounding adds.
+        self._exact_mesh = load_network("mesh")
 
     def find(self, image: Image, max_faces: int = 1, *, thorough: bool = True) -> list[Face]:
         """Up to `max_faces` faces in the plain views of a picture, numbered from 0.
@@ -78,7 +81,7 @@ class FaceFinder:
 
     def follow(self, image: Image, face: Face) -> Face | None:
         """Where `face` is in `image`, if it is still near."""
-        return _fit(self._next_mesh, image, face.square, face.id)
+        return _fit(self._mesh, image, face.square, face.id)
 
     def refit(self, image: Image, face: Face) -> Face | None:
         """As `follow`, for a fit that may be loose or the wrong way up."""
@@ -87,32 +90,43 @@ class FaceFinder:
     def _confirm(
         self, image: Image, detection: Detection, view: views.DetectorView, *, hasty: bool
     ) -> Face | None:
-        face = _fit(self._first_mesh, image, detection.square)
         well_framed = view == views.near(size_of(image))
+        face = _fit(self._exact_mesh if well_framed else self._mesh, image, detection.square)
         if face and not (well_framed and face.presence > SURE_PRESENCE):
-            face = self.follow(image, face)
+            face = self._settled(image, face)
         # Only the short-range detector fires on faces that are upside down.
         if face or (view.short_range and not hasty):
             face = self._right_way_up(image, face, detection.square)
-        if face and _leans(face):
+        if face and _is_tilted(face) and views.is_near(size_of(image), face.box.side):
             face = self._as_if_upright(image, face)
         least = _MIN_NEW_PRESENCE if view.plain else _MIN_SOUGHT_PRESENCE
         return face if face and face.presence > least else None
 
+    def _settled(self, image: Image, face: Face) -> Face | None:
+        """`face`, fitted again until it asks for about the crop that it was fitted in."""
+        for _ in range(_MAX_REFITS):
+            again = self.follow(image, face)
+            if again is None or _are_alike(again.square, face.square):
+                return again
+            face = again
+        return face
+
     def _right_way_up(self, image: Image, face: Face | None, square: Square) -> Face | None:
         """`face`, unless `square` holds a much clearer one when it is turned."""
-        if face and face.presence > (_SURE_LEANING_PRESENCE if _leans(face) else SURE_PRESENCE):
+        if face and _is_sure(face):
             return face
-        best = face
+        best = _clearer(face, self._turned(image, face.square if face else square, 2))
+        if best and _may_lie_sideways(best, size_of(image)):
+            crop = best.square
+            for quarters in (1, -1) if best is face else (2, 1, -1):
+                if best and not _is_sure(best):
+                    best = _clearer(best, self._turned(image, crop, quarters))
         to_beat = max(_MIN_SOUGHT_PRESENCE, face.presence + _BETTER_TURNED if face else 0)
-        for turn in (2, 1, -1) if face and _leans(face) else (2,):
-            turned = self._detect_in(
-                image, square._replace(angle=square.angle + turn * math.pi / 2)
-            )
-            turned = self.follow(image, turned) if turned else None
-            if turned and turned.presence > to_beat and not (face and _are_level(turned, face)):
-                best, to_beat = turned, turned.presence
-        return best
+        return best if best and best.presence > to_beat else face
+
+    def _turned(self, image: Image, crop: Square, quarters: int) -> Face | None:
+        face = self._detect_in(image, crop._replace(angle=crop.angle + quarters * math.pi / 2))
+        return self._settled(image, face) if face else None
 
     def _as_if_upright(self, image: Image, face: Face) -> Face:
         """The fit that the picture would get if it were turned to stand the face up."""
@@ -124,7 +138,7 @@ class FaceFinder:
     def _detect_in(self, image: Image, crop: Square) -> Face | None:
         for detection in self._short_range(image, crop._replace(side=_PORTRAIT * crop.side)):
             if math.dist(detection.box.centre, (crop.x, crop.y)) < crop.side / 3:
-                return _fit(self._first_mesh, image, detection.square)
+                return _fit(self._mesh, image, detection.square)
         return None
 
 
@@ -144,6 +158,29 @@ def size_of(image: Image) -> views.Size:
 
 def _leans(face: Face) -> bool:
     return math.cos(face.square.angle) < _LEANING
+
+
+def _is_tilted(face: Face) -> bool:
+    return math.cos(face.square.angle) < _TILTED
+
+
+def _is_sure(face: Face) -> bool:
+    return face.presence > (_SURE_LEANING_PRESENCE if _leans(face) else SURE_PRESENCE)
+
+
+def _may_lie_sideways(face: Face, size: views.Size) -> bool:
+    """The detector cannot tell the roll of a face near its limit of size, nor can a poor fit."""
+    is_small = not views.is_near(size, face.box.side / 2)
+    return face.presence > _MIN_NEW_PRESENCE and (is_small or _leans(face))
+
+
+def _clearer(face: Face | None, other: Face | None) -> Face | None:
+    return other if other and not (face and face.presence >= other.presence) else face
+
+
+def _are_alike(crop: Square, other: Square) -> bool:
+    is_as_large = abs(crop.side - other.side) < _SETTLED_SIDES * other.side
+    return is_as_large and math.cos(crop.angle - other.angle) > _SETTLED_TURN
 
 
 def _are_level(face: Face, other: Face) -> bool:
