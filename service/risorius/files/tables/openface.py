@@ -7,7 +7,7 @@ the line between the face and the camera, so they are turned by that line's dire
 import math
 from collections.abc import Iterator
 from itertools import chain, groupby
-from operator import itemgetter
+from operator import add, itemgetter
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from risorius.arrays import Floats
 from risorius.faces.points import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from risorius.files.analysis import FileResult
 from risorius.files.tables.columns import TableRow, output_groups, shortest, values
-from risorius.files.tables.openface_points import EYES, FACE, IRISES, POINTS, USED
+from risorius.files.tables.openface_points import CENTRES, EYES, FACE, POINTS, USED
 from risorius.options import Options
 from risorius.pipeline.events import PRESENT
 from risorius.pipeline.model import Model
@@ -24,9 +24,8 @@ from risorius.results import FaceResult, Gaze, Pose
 _INTENSITY_AUS = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
 _PRESENCE_AUS = sorted((*_INTENSITY_AUS, 28))
 _OUTER_EYE_SPAN_MM = 90.0  # An adult's, roughly; distances are no better than this guess.
-_OUTER_CORNERS = [USED.index(corners[0]) for corners in (RIGHT_EYE_CORNERS, LEFT_EYE_CORNERS)]
+_OUTER_CORNERS = RIGHT_EYE_CORNERS[0], LEFT_EYE_CORNERS[0]
 _USED_OF = itemgetter(*USED)
-_IDENTITY = np.eye(3)
 
 
 class OpenFaceColumns:
@@ -85,12 +84,12 @@ class OpenFaceColumns:
     def _of(self, face: FaceResult, size: list[int]) -> list[float]:
         landmarks = np.fromiter(chain(*_USED_OF(face["landmarks"])), float).reshape(-1, 3)
         pixels = POINTS @ landmarks  # Too small for BLAS to start threads.
-        mm = in_space(pixels, landmarks[_OUTER_CORNERS], *size)
+        mm = in_space(pixels, [face["landmarks"][i] for i in _OUTER_CORNERS], *size)
         points = np.hstack([pixels[:, :2], mm]).round(1)
-        position = mm[FACE].mean(axis=0).tolist()
+        position, *irises = (CENTRES @ mm).tolist()
         aus = face["aus"]
         return [
-            *(_gaze_values(face["gaze"], mm) if self._with_gaze else ()),
+            *(_gaze_values(face["gaze"], irises) if self._with_gaze else ()),
             *points[EYES].T.ravel().tolist(),
             *(round(along, 1) for along in position),
             *head_angles(face["pose"], line_of_sight(position)),
@@ -102,45 +101,49 @@ class OpenFaceColumns:
         ]
 
 
-def in_space(pixels: Floats, outer_corners: Floats, width: int, height: int) -> Floats:
+def in_space(pixels: Floats, outer_corners: list[list[float]], width: int, height: int) -> Floats:
     """Millimetres, with the focal length that OpenFace guesses from the picture's size."""
     focal_px = (500 * width / 640 + 500 * height / 480) / 2
     mm_a_pixel = _OUTER_EYE_SPAN_MM / math.dist(*outer_corners)
-    depth = (focal_px + pixels[:, 2:] - outer_corners[:, 2].mean()) * mm_a_pixel
-    return np.hstack([(pixels[:, :2] - (width / 2, height / 2)) * depth / focal_px, depth])
+    depth = (pixels[:, 2:] + (focal_px - sum(z for *_, z in outer_corners) / 2)) * mm_a_pixel
+    mm: Floats = (pixels - (width / 2, height / 2, 0)) * (depth / focal_px)
+    mm[:, 2:] = depth
+    return mm
 
 
 def line_of_sight(position: list[float]) -> Floats:
-    """The rotation that takes the camera's axis to the line through `position`."""
+    """The rotation Ry Rx that takes the camera's axis to the line through `position`."""
     x, y, z = position
-    return _turn(1, math.atan2(x, z)) @ _turn(0, -math.atan2(y, math.hypot(x, z)))
+    (cy, sy), (cx, sx) = _cos_sin(math.atan2(x, z)), _cos_sin(-math.atan2(y, math.hypot(x, z)))
+    return np.array([[cy, sy * sx, sy * cx], [0, cx, -sx], [-sy, cy * sx, cy * cx]])
 
 
 def head_angles(pose: Pose, sight: Floats) -> tuple[float, float, float]:
-    """Radians, such that the head's rotation is Rx Ry Rz."""
-    r = sight @ _turn(2, math.radians(pose["roll"])) @ _turn(0, -math.radians(pose["pitch"]))
-    r = r @ _turn(1, -math.radians(pose["yaw"]))
-    yaw = math.atan2(r[0, 2], math.hypot(r[0, 0], r[0, 1]))
-    return math.atan2(-r[1, 2], r[2, 2]), yaw, math.atan2(-r[0, 1], r[0, 0])
+    """Radians, such that the head's rotation is Rx Ry Rz. Ours is Rz Rx Ry."""
+    angles = -pose["pitch"], -pose["yaw"], pose["roll"]
+    (cx, sx), (cy, sy), (cz, sz) = map(_cos_sin, map(math.radians, angles))
+    ours = [
+        [cz * cy - sz * sx * sy, -sz * cx, cz * sy + sz * sx * cy],
+        [sz * cy + cz * sx * sy, cz * cx, sz * sy - cz * sx * cy],
+        [-cx * sy, sx, cx * cy],
+    ]
+    r = (sight @ ours).tolist()
+    yaw = math.atan2(r[0][2], math.hypot(r[0][0], r[0][1]))
+    return math.atan2(-r[1][2], r[2][2]), yaw, math.atan2(-r[0][1], r[0][0])
 
 
-def gaze_vector(gaze: Gaze, sight: Floats) -> Floats:
-    yaw, pitch = math.radians(gaze["yaw"]), math.radians(gaze["pitch"])
-    vector: Floats = -(sight @ _turn(1, -yaw) @ _turn(0, -pitch))[:, 2]
+def gaze_vector(gaze: Gaze, sight: Floats) -> list[float]:
+    (cy, sy), (cp, sp) = _cos_sin(math.radians(gaze["yaw"])), _cos_sin(math.radians(gaze["pitch"]))
+    vector: list[float] = (sight @ (sy * cp, -sp, -cy * cp)).tolist()
     return vector
 
 
-def _gaze_values(gaze: Gaze, mm: Floats) -> list[float]:
+def _gaze_values(gaze: Gaze, irises: list[list[float]]) -> list[float]:
     """Each eye's vector, and their mean's angles in radians: positive to the right, and down."""
-    first, second = (gaze_vector(gaze, line_of_sight(mm[i].mean(axis=0).tolist())) for i in IRISES)
-    x, y, z = (first + second).tolist()
-    return [*first.tolist(), *second.tolist(), math.atan2(x, -z), math.atan2(y, -z)]
+    first, second = (gaze_vector(gaze, line_of_sight(iris)) for iris in irises)
+    x, y, z = map(add, first, second)
+    return [*first, *second, math.atan2(x, -z), math.atan2(y, -z)]
 
 
-def _turn(axis: int, angle: float) -> Floats:
-    """The right-handed rotation about one axis."""
-    a, b = (axis + 1) % 3, (axis + 2) % 3
-    matrix = _IDENTITY.copy()
-    matrix[a, a] = matrix[b, b] = math.cos(angle)
-    matrix[a, b], matrix[b, a] = -math.sin(angle), math.sin(angle)
-    return matrix
+def _cos_sin(angle: float) -> tuple[float, float]:
+    return math.cos(angle), math.sin(angle)

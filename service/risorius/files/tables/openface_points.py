@@ -48,4 +48,6 @@ _WEIGHTS = _points()
 USED: list[int] = np.flatnonzero(_WEIGHTS.any(axis=0)).tolist()  # A fifth of the mesh's points.
 POINTS = _WEIGHTS[:, USED]  # (68 + 56, len(USED))
 FACE, EYES = slice(0, 68), slice(68, None)
-IRISES = slice(68, 76), slice(96, 104)
+_IRISES = slice(68, 76), slice(96, 104)
+# The mean of the face's points, and of each iris's.
+CENTRES = np.array([np.eye(len(POINTS))[part].mean(axis=0) for part in (FACE, *_IRISES)])
