@@ -44,7 +44,7 @@ def codes(results):
 
 def test_a_person_who_is_known_at_once_is_not_doubted_or_read_twice(analyze, monkeypatch):
     looked = []
-    monkeypatch.setattr(lone, "picture_of", lambda shot: looked.append(shot.index) or shot.picture)
+    monkeypatch.setattr(lone, "picture_of", lambda shot: looked.append(shot.index) or shot.content)
     results = list(analyze([OWN] * 8))
     assert calibrated(results) == [True] * 8 and not codes(results) and looked == [0]
 

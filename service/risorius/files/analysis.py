@@ -202,8 +202,7 @@ def _measure(
         if result["faces"]:
             with_faces = stream
             any_calibrated = any_calibrated or any(face["calibrated"] for face in result["faces"])
-        if watch:
-            picture = picture_of(shot)
+        if watch and not isinstance(picture := shot.picture, OSError):
             watch(decode_picture(picture) if isinstance(picture, bytes) else picture, result)
         yield result, observation
     if stream is None:

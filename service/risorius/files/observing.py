@@ -1,16 +1,19 @@
 """Shots through a stream's front end: in turn, or with decoding and tracking on other threads."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from risorius.arrays import Image
+from risorius.decode.window import LazyPicture
 from risorius.errors import BadPicture, ClientError
 from risorius.files.ahead import ahead
 from risorius.files.sources import Kind, Shot
 from risorius.pipeline.analyzer import Analyzer
-from risorius.pipeline.front_end import Observation
+from risorius.pipeline.front_end import Observation, Picture
 from risorius.pipeline.stream import Stream
+
+_SMALL_PIXELS = 1280 * 720
 
 
 class Seen(NamedTuple):
@@ -37,15 +40,24 @@ def observe_shots(
         yield from _observed(partial(new_stream, analyzer), kind, shots, keep_pictures)
         return
     own_stream = partial(new_stream, analyzer.twin())  # The caller may use theirs meanwhile.
+    shots = _converted_if_small(shots)
     with ahead(shots) as read, ahead(_observed(own_stream, kind, read, keep_pictures)) as seen:
         yield from seen
 
 
-def picture_of(shot: Shot) -> Image | bytes:
+def picture_of(shot: Shot) -> Picture:
     """A file stays encoded, so that it takes the same path as in the service."""
-    if isinstance(shot.picture, OSError):
-        raise BadPicture(shot.picture.strerror)
-    return shot.picture
+    if isinstance(shot.content, OSError):
+        raise BadPicture(shot.content.strerror)
+    return shot.content
+
+
+def _converted_if_small(shots: Iterable[Shot]) -> Iterator[Shot]:
+    """Tracking is the slowest stage for small frames, and decoding for large ones."""
+    for shot in shots:
+        if isinstance(shot.content, LazyPicture) and math.prod(shot.content.size) <= _SMALL_PIXELS:
+            shot = shot._replace(content=shot.content.whole())
+        yield shot
 
 
 def _observed(
@@ -60,4 +72,4 @@ def _observed(
             observation = stream.observe(picture_of(shot), shot.timestamp)
         except ClientError as error:
             observation = error
-        yield Seen(shot if keep_pictures else shot._replace(picture=b""), stream, observation)
+        yield Seen(shot if keep_pictures else shot._replace(content=b""), stream, observation)

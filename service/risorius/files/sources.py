@@ -20,6 +20,7 @@ from risorius.arrays import Image
 from risorius.decode import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from risorius.decode.addresses import CameraAddress, is_address
 from risorius.decode.timing import USUAL_FPS, Frame, Selection
+from risorius.decode.window import LazyPicture
 from risorius.errors import BadOption, BadVideo
 
 ANNOTATED = ".annotated"  # Marks our own pictures and videos, so that a rerun does not read them.
@@ -68,7 +69,12 @@ class Shot(NamedTuple):
     name: str
     index: int  # type: ignore[assignment]
     timestamp: float
-    picture: Image | bytes | OSError  # An error stands for a picture file that could not be read.
+    content: Image | bytes | LazyPicture | OSError  # An error: a file that could not be read.
+
+    @property
+    def picture(self) -> Image | bytes | OSError:
+        """The content, with a video's frame converted whole."""
+        return self.content.whole() if isinstance(self.content, LazyPicture) else self.content
 
 
 @dataclass
@@ -229,7 +235,7 @@ def _read(path: Path) -> bytes | OSError:
 
 def _video_shots(source: Source, span: Span) -> Iterator[Shot]:
     try:
-        for frame in decode.read_video(source.path, **asdict(span)):
+        for frame in decode.read_video_lazily(source.path, **asdict(span)):
             yield Shot(source.name, *frame)
     except OSError as error:
         raise BadVideo(error.strerror or str(error)) from None
