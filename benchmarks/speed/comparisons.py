@@ -1,22 +1,23 @@
 """CPU time against MediaPipe's and onnxruntime's, the two sides taking turns on one core."""
 
 import os
-import tempfile
 import time
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from unittest.mock import patch
 
 import cv2
 import numpy as np
 
-import risorius
 from benchmarks.service import running_service
 from benchmarks.speed import contestants
+from benchmarks.speed.contestants import beside, mediapipe_video, take_turns, warm_analyzer
+from benchmarks.speed.films import filmed
 from benchmarks.speed.media import FPS
 from risorius.decode import decode_picture
+from risorius.files.tables.formats import Format
 from risorius.runtime import load_network
+
+_AGAINST_MEDIAPIPE = "Ours, ms", "MediaPipe, ms", "Ratio", "Faces a frame, ours", "MediaPipe's"
 
 
 def networks(media, oracle):
@@ -45,50 +46,64 @@ def frames(media, oracle):
         "Photos, 3 megapixels": partial(media.photos, 4, (2000, 1500)),
         "Photos, 12 megapixels": partial(media.photos, 2, (4000, 3000)),
     }
-    analyzer = _warm_analyzer()
-    sides = partial(contestants.python, analyzer), partial(contestants.mediapipe, oracle)
-    yield "Input", "Ours, ms", "MediaPipe, ms", "Ratio", "Faces a frame, ours", "MediaPipe's"
+    yield "Input", *_AGAINST_MEDIAPIPE
     for name, make_clips in cases.items():
-        clips = make_clips()
-        count = sum(len(clip.pictures) for clip in clips)
-        (ours_s, our_faces), (theirs_s, their_faces) = _take_turns(clips, *sides) / count
-        times = f"{1e3 * ours_s:.2f}", f"{1e3 * theirs_s:.2f}", f"{theirs_s / ours_s:.2f}"
-        yield name, *times, f"{our_faces:.2f}", f"{their_faces:.2f}"
+        yield name, *_against_mediapipe(make_clips(), oracle)
+
+
+def footage(media, oracle):
+    """The same on the further folders."""
+    yield "Input", *_AGAINST_MEDIAPIPE
+    named = {media.videos_name, media.photos_name}
+    for other in media.others:
+        videos, photos = other.videos_name, other.photos_name
+        if videos not in named:
+            yield f"{videos}, as filmed", *_against_mediapipe(other.as_filmed(), oracle)
+            for name, size in (("640x480", (640, 480)), ("1080p", (1920, 1080))):
+                yield f"{videos}, {name}", *_against_mediapipe(other.one_face(*size), oracle)
+        if photos not in named:
+            yield f"{photos}, photos", *_against_mediapipe(other.photos(20), oracle)
+        named |= {videos, photos}
 
 
 def interfaces(media, oracle):
-    analyzer = _warm_analyzer()
-    clips = media.one_face(640, 480)
-    stills = [replace(clip, still=True) for clip in clips]
-    count = sum(len(clip.pictures) for clip in clips)
+    """Each output on the first footage, and AUs alone on the second."""
+    analyzer = warm_analyzer()
     extras = [output for output in analyzer.outputs if output != "aus"]
     choices = {"AUs": "", **{f"+ {name}": name for name in extras}, "All": ",".join(extras)}
-    baseline = partial(contestants.mediapipe, oracle)
-    with running_service() as service, tempfile.TemporaryDirectory() as folder:
-        videos = [_write_video(clip, Path(folder, f"{n}.mp4")) for n, clip in enumerate(clips)]
-        columns = {
-            "Python": (clips, partial(contestants.python, analyzer), baseline),
-            "WebSocket": (clips, partial(contestants.websocket, service), baseline),
-            "REST": (stills, partial(contestants.rest, service), baseline),
-            "Video to CSV": (
-                videos,
-                partial(contestants.video_to_csv, analyzer),
-                partial(oracle, "time_video"),
-            ),
-        }
-        cells = []
-        for inputs, ours, theirs in columns.values():
-            sides = [partial(ours, outputs=outputs) for outputs in choices.values()]
-            *ours_ms, theirs_ms = 1e3 * _take_turns(inputs, *sides, theirs)[:, 0] / count
-            cells.append([f"{ms:.2f} ({theirs_ms / ms:.2f})" for ms in ours_ms])
-            cells[-1].append(f"{theirs_ms:.2f}")
-    yield "Outputs: ms (ratio)", *columns
-    yield from zip([*choices, "MediaPipe"], *cells, strict=True)
+    second = media.second
+    yield "Outputs: ms (ratio)", "Python", "WebSocket", "REST", "Video to CSV"
+    with running_service() as service:
+        rows = partial(_interface_rows, service, oracle)
+        clips = media.one_face(640, 480)
+        yield from rows(clips, [clip.as_photos(clip.frames // 2 + 1) for clip in clips], choices)
+        if second is not media:
+            name = f"AUs, {second.videos_name} and {second.photos_name}"
+            yield next(rows(second.one_face(640, 480), second.photos(20), {name: ""}))
+
+
+def formats(media, oracle):
+    analyzer = warm_analyzer()
+    kinds = Format.CSV, Format.PARQUET, Format.OPENFACE, Format.JSONL
+    choices = {"AUs": "", "All": analyzer.outputs}
+    sides = [
+        partial(contestants.video, analyzer, outputs=outputs, format=kind)
+        for outputs in choices.values()
+        for kind in kinds
+    ]
+    clip = media.second.one_face(640, 480)[0]
+    with filmed([clip], 1) as [first]:
+        contestants.video(analyzer, first, format=Format.PARQUET)  # Imports pyarrow.
+    with filmed([clip], 10 * clip.frames) as films:
+        *ours_ms, theirs_ms = take_turns(films, *sides, partial(mediapipe_video, oracle))[:, 0]
+    yield "Video to a table: ms (ratio)", "CSV", "Parquet", "OpenFace", "JSON Lines"
+    for name, row in zip(choices, np.reshape(ours_ms, (len(choices), -1)), strict=True):
+        yield name, *(beside(ms, theirs_ms) for ms in row)
 
 
 def shrinking(media, oracle):
     """What decoding at reduced size does to the AUs, beside how much they move anyway."""
-    analyzer = risorius.Analyzer()
+    analyzer = warm_analyzer()
 
     def aus(pictures):
         stream = analyzer.stream(smoothing=False)
@@ -105,15 +120,26 @@ def shrinking(media, oracle):
         yield name, *(f"{figure:.3f}" for figure in figures)
 
 
-def _take_turns(inputs, *sides):
-    """For each side, its CPU seconds and faces over all inputs."""
-    return np.sum([[side(item) for side in sides] for item in inputs], axis=0)
+def _against_mediapipe(clips, oracle):
+    sides = partial(contestants.python, warm_analyzer()), partial(contestants.mediapipe, oracle)
+    (ours_ms, our_faces), (theirs_ms, their_faces) = take_turns(clips, *sides)
+    return [f"{x:.2f}" for x in (ours_ms, theirs_ms, theirs_ms / ours_ms, our_faces, their_faces)]
 
 
-def _warm_analyzer():
-    analyzer = risorius.Analyzer()
-    analyzer.warm_up()
-    return analyzer
+def _interface_rows(service, oracle, clips, photos, choices):
+    analyzer, baseline = warm_analyzer(), partial(contestants.mediapipe, oracle)
+    cells = []
+    with filmed(clips, 2 * clips[0].frames) as films:
+        for inputs, ours, theirs in (
+            (clips, partial(contestants.python, analyzer), baseline),
+            (clips, partial(contestants.websocket, service), baseline),
+            (photos, partial(contestants.rest, service), baseline),
+            (films, partial(contestants.video, analyzer), partial(mediapipe_video, oracle)),
+        ):
+            sides = [partial(ours, outputs=outputs) for outputs in choices.values()]
+            *ours_ms, theirs_ms = take_turns(inputs, *sides, theirs)[:, 0]
+            cells.append([*(beside(ms, theirs_ms) for ms in ours_ms), f"{theirs_ms:.2f}"])
+    yield from zip([*choices, "MediaPipe"], *cells, strict=True)
 
 
 def _median_ms(network, image):
@@ -123,11 +149,3 @@ def _median_ms(network, image):
         network(image)
         spent_s.append(time.process_time() - started)
     return 1e3 * np.median(spent_s)
-
-
-def _write_video(clip, path):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), FPS, (640, 480))
-    for data in clip.pictures:
-        writer.write(decode_picture(data))
-    writer.release()
-    return str(path)

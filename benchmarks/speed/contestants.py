@@ -1,14 +1,18 @@
 """The ways to analyse a clip. Each returns the CPU seconds spent and the number of faces found."""
 
+import csv
 import json
+import math
 import time
 from contextlib import closing
-from pathlib import Path
+from functools import cache
 
+import numpy as np
 from websockets.sync.client import connect
 
 import risorius
 from benchmarks.speed.media import FPS
+from risorius.files.tables.formats import Format
 
 
 def mediapipe(oracle, clip):
@@ -28,7 +32,7 @@ def python(analyzer, clip, outputs=""):
 def websocket(service, clip, outputs=""):
     """One frame at a time, as from a camera, so that the server gains nothing from a backlog."""
     query = f"mode=lossless&max_faces={clip.max_faces}&outputs={outputs}"
-    with connect(service.stream_url(query), proxy=None) as socket:
+    with connect(service.stream_url(query), proxy=None, max_size=None) as socket:
         socket.recv()
 
         def analyze(data, timestamp):
@@ -43,20 +47,44 @@ def rest(service, clip, outputs=""):
     with closing(service.connect()) as connection:
 
         def analyze(data, timestamp):
-            connection.request("POST", f"/v1/analyze?outputs={outputs}", data)
+            query = f"max_faces={clip.max_faces}&outputs={outputs}"
+            connection.request("POST", f"/v1/analyze?{query}", data)
             return json.load(connection.getresponse())
 
         return _time(clip, analyze, service.cpu_s)
 
 
-def video_to_csv(analyzer, path, outputs=""):
-    table = Path(path).with_suffix(".csv")
-    table.unlink(missing_ok=True)
+def video(analyzer, film, outputs="", format=Format.CSV):
+    table = film.path.with_suffix(format.suffix)
+    options = {"outputs": outputs, "max_faces": film.max_faces, "workers": 1}
     started = time.process_time()
-    risorius.analyze(path, analyzer=analyzer, outputs=outputs).save(table)
+    risorius.analyze(film.path, analyzer=analyzer, **options).save(table, format)
     spent_s = time.process_time() - started
-    header, *rows = (line.split(",") for line in table.read_text().splitlines())
-    return spent_s, sum(int(row[header.index("success")]) for row in rows)
+    if format is not Format.CSV:
+        return spent_s, math.nan
+    with table.open(encoding="utf-8") as file:
+        return spent_s, sum(int(row["success"]) for row in csv.DictReader(file))
+
+
+def mediapipe_video(oracle, film):
+    return oracle("time_video", str(film.path))
+
+
+def take_turns(inputs, *sides):
+    """For each side, its CPU ms and its faces, in a frame of `inputs`."""
+    totals = np.sum([[side(item) for side in sides] for item in inputs], axis=0)
+    return totals * (1e3, 1) / sum(item.frames for item in inputs)
+
+
+def beside(ours_ms, theirs_ms):
+    return f"{ours_ms:.2f} ({theirs_ms / ours_ms:.2f})"
+
+
+@cache
+def warm_analyzer():
+    analyzer = risorius.Analyzer()
+    analyzer.warm_up()
+    return analyzer
 
 
 def _time(clip, analyze, cpu_s):

@@ -1,14 +1,15 @@
 """The user's videos and photos, made into the JPEG frames that cameras of each size would send."""
 
 import sys
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import cycle, islice
 
 import cv2
 import numpy as np
 
-from risorius.decode import PICTURE_SUFFIXES, decode_picture, read_video
+from risorius.decode import PICTURE_SUFFIXES, VIDEO_SUFFIXES, decode_picture, read_video
+from risorius.faces import FaceFinder
 
 FPS = 30
 WARM_UP_FRAMES = 3
@@ -26,29 +27,63 @@ class Clip:
     still: bool = False
     max_faces: int = 1
 
+    @property
+    def frames(self):
+        return len(self.pictures)
+
+    def as_photos(self, count=None):
+        return replace(self, warm_up=self.warm_up[:1], pictures=self.pictures[:count], still=True)
+
 
 def find_pictures(folder):
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in PICTURE_SUFFIXES)
     return paths or sys.exit(f"error: there are no pictures in {folder}")
 
 
+def spread(items, count):
+    """`count` of them, from all over the list."""
+    return [
+        items[n * len(items) // count if count < len(items) else n % len(items)]
+        for n in range(count)
+    ]
+
+
+@dataclass(frozen=True)
+class Sizes:
+    rounds: int
+    frames: int  # Of each clip.
+    long_frames: int
+    study_clips: int
+
+
 class Media:
-    def __init__(self, videos, photos, no_face, *, rounds, frames):
-        paths = sorted(path for path in videos.glob("[!.]*") if path.is_file())
-        if not paths:
+    """One folder of videos and one of photos. `others` are further ones, to compare with."""
+
+    def __init__(self, videos, photos, no_face, sizes, others=()):
+        self.paths = sorted(p for p in videos.rglob("[!.]*") if p.suffix.lower() in VIDEO_SUFFIXES)
+        if not self.paths:
             sys.exit(f"error: there are no videos in {videos}")
-        self._rounds, self._frames = rounds, frames + WARM_UP_FRAMES
-        self._videos = [self._read(path) for path in islice(cycle(paths), rounds + 3)]
+        self.videos_name, self.photos_name = videos.name, photos.name
+        self.sizes, self.others = sizes, list(others)
+        self._rounds, self._frames = sizes.rounds, sizes.frames + WARM_UP_FRAMES
         self._photos = find_pictures(photos)
         self._scenes = [
             decode_picture(path.read_bytes())
-            for path in islice(cycle(find_pictures(no_face)), rounds)
+            for path in islice(cycle(find_pictures(no_face)), sizes.rounds)
         ]
-        self.one_face = cache(self._one_face)
+        self.one_face, self.gallery = cache(self._one_face), cache(self._gallery)
 
-    def _read(self, path):
-        frames = [frame.image for frame in islice(read_video(path), self._frames)]
-        return list(islice(cycle(frames + frames[::-1]), self._frames))
+    @property
+    def second(self):
+        """The next footage, or this if there is no other."""
+        return self.others[0] if self.others else self
+
+    @cached_property
+    def _videos(self):
+        return [_read(path, self._frames) for path in spread(self.paths, self._rounds + 3)]
+
+    def as_filmed(self):
+        return [_clip(video) for video in self._videos[: self._rounds]]
 
     def _one_face(self, width, height):
         """Each video at the frame's full height, with scenery on both sides."""
@@ -68,6 +103,20 @@ class Media:
         groups = (self._videos[first : first + 4] for first in range(self._rounds))
         return [_clip(map(mosaic, zip(*group, strict=True)), max_faces=4) for group in groups]
 
+    def _gallery(self, side, width, height):
+        """A call with `side` by `side` people. A frame costs many faces' time, so it is short."""
+        count = WARM_UP_FRAMES + max(self.sizes.frames // 6, 1)
+        tile = np.zeros((height // side, width // side, 3), np.uint8)
+        frames = np.zeros((count, height, width, 3), np.uint8)
+        finder = FaceFinder()
+        for seat, path in enumerate(spread(self.paths, side * side)):
+            top, left = np.multiply(divmod(seat, side), tile.shape[:2])
+            images = _read(path, count)
+            view = _around_the_face(finder, images[0])
+            tiles = [_place(image[view], tile) for image in images]
+            frames[:, top : top + tile.shape[0], left : left + tile.shape[1]] = tiles
+        return _clip(frames, max_faces=side * side)
+
     def no_face(self, width, height):
         """A slow pan across each scene."""
         wide = (cv2.resize(scene, (width + self._frames, height)) for scene in self._scenes)
@@ -75,8 +124,7 @@ class Media:
 
     def photos(self, count, size=None):
         """`count` photos a round: as they are, or enlarged to `size`."""
-        stride = max(len(self._photos) // (count * self._rounds), 1)
-        paths = cycle(self._photos[::stride])
+        paths = iter(spread(self._photos, count * self._rounds))
         clips = []
         for scene in self._scenes:
             pictures = [path.read_bytes() for path in islice(paths, count)]
@@ -86,6 +134,20 @@ class Media:
                 pictures = [_film(image, number) for number, image in enumerate(placed)]
             clips.append(Clip(pictures[:1], pictures, still=True))
         return clips
+
+
+def _read(path, count):
+    frames = [frame.image for frame in islice(read_video(path), count)]
+    return list(islice(cycle(frames + frames[::-1]), count))
+
+
+def _around_the_face(finder, image):
+    """As a webcam frames it: half as high as the picture."""
+    for face in finder.find(image):
+        (x, y), side = face.box.centre, face.box.side
+        spans = (y, side), (x, 1.7 * side)
+        return tuple(slice(max(round(at - half), 0), round(at + half)) for at, half in spans)
+    return np.s_[:]
 
 
 def _place(image, backdrop):
