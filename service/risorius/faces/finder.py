@@ -29,6 +29,7 @@ _LEANING = math.cos(math.radians(35))
 _BETTER_TURNED = 4.0
 _TILTED = math.cos(math.radians(15))  # From here on, a detector's box is not the upright one.
 _MAX_REFITS = 3
+_CLEAR_PRESENCE = 26.0  # A crop that is much too loose gives less.
 _SETTLED_SIDES, _SETTLED_TURN = 0.06, math.cos(math.radians(8))
 _PORTRAIT = 1.5  # The side of a usual portrait, in mesh crops.
 
@@ -103,10 +104,11 @@ class FaceFinder:
         return face if face and face.presence > least else None
 
     def _settled(self, image: Image, face: Face) -> Face | None:
-        """`face`, fitted again until it asks for about the crop that it was fitted in."""
+        """`face`, fitted again for as long as a better crop makes it clearer."""
         for _ in range(_MAX_REFITS):
             again = self.follow(image, face)
-            if again is None or _are_alike(again.square, face.square):
+            is_on_its_way = again and face.presence < again.presence < _CLEAR_PRESENCE
+            if not again or not is_on_its_way or _are_alike(again.square, face.square):
                 return again
             face = again
         return face
