@@ -47,7 +47,7 @@ def capacity(media, oracle):
             yield workers, f"{rate:.0f}", f"{rate / rates[0]:.2f}", held[0], f"{held.p99_ms:.1f}"
 
 
-def cameras(media, oracle):
+def streams(media, oracle):
     """720p cameras on one worker.
 
     The whole service has one core to itself, and all the clients share another. Real cameras encode
@@ -90,7 +90,7 @@ def start(media, oracle):
         yield name, f"{np.median(np.diff(marks)):.2f}"
 
 
-TABLES = capacity, cameras, start
+TABLES = capacity, streams, start
 
 
 def _there_and_back(frames):
