@@ -5,7 +5,7 @@ import pytest
 from portraits import scene
 from risorius.faces import FaceFinder, Tracker
 from risorius.faces.likeness import look_of, unlikeness
-from risorius.faces.tracking import MEMORY_S
+from risorius.faces.recall import MEMORY_S
 
 COLLINS, HOPPER, EMPTY = scene(("collins", 240)), scene(("hopper", 240)), scene()
 

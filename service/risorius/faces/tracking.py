@@ -8,18 +8,16 @@ from risorius.faces.face import Face
 from risorius.faces.finder import FaceFinder, is_duplicate
 from risorius.faces.framing import MARGIN_AT_HAND, REMOTE_MARGIN, holds, window_around
 from risorius.faces.lookout import Lookout
+from risorius.faces.recall import earlier_self, kept_in_mind, recalled
 from risorius.faces.scene import Scene
 from risorius.faces.search import Canvas, Search, SearchSchedule
 from risorius.faces.seating import Seating
 from risorius.faces.shrinking import choose_shrink, rescaled
 from risorius.faces.track import RECENT_S, STEADY, Sighting, Track, Traits
 
-MEMORY_S = 600.0  # A face lost for no longer than this can get its id back.
-_MAX_LOST = 64
 _SEARCH_HARD_S = 0.5
 _PLACES_WATCHED = 4
 _CROWDED_OVERLAP = 0.15
-_HALF_HIDDEN_S, _YOUNG_S = 1.0, 4.0
 _WANTED_RESEMBLANCE = 0.7
 _CALM_SIDES = 0.06  # A face that moves further in a frame may outrun a window.
 
@@ -278,32 +276,15 @@ class Tracker:
         self, unknown: list[Sighting], known: dict[Track, Sighting], scene: Scene, timestamp: float
     ) -> None:
         """Give each face the likeliest lost track, or a new one, and add it to `known`."""
-        pairs = [
-            (mismatch, number, place)
-            for number, sighting in enumerate(unknown)
-            for place, track in enumerate(self._lost)
-            if (mismatch := track.mismatch(sighting, timestamp)) is not None
-        ]
-        waiting = dict(enumerate(unknown))
-        for _, number, place in sorted(pairs):
-            if number in waiting and self._lost[place] not in known:
-                known[self._lost[place]] = waiting.pop(number)
+        found, strangers = recalled(unknown, self._lost, timestamp)
+        known.update(found)
         self._lost = [track for track in self._lost if track not in known]
-        for sighting in waiting.values():
+        for sighting in strangers:
             known[Track(sighting, scene, timestamp, self._traits)] = sighting
 
     def _reunite(self, known: dict[Track, Sighting], timestamp: float) -> None:
-        """A face that came back half hidden was taken for new; in full view it regains its id."""
         for young, sighting in list(known.items()):
-            age_s = timestamp - young.born_at
-            by_traits = young.traits_are_due(timestamp)
-            if age_s > (_YOUNG_S if by_traits else _HALF_HIDDEN_S):
-                continue
-            oldest = young.born_at - (MEMORY_S if by_traits else RECENT_S)
-            lost = (
-                t for t in self._lost if t.id is not None and oldest <= t.seen_at < young.born_at
-            )
-            if old := next((t for t in lost if t.is_surely(sighting, by_traits=by_traits)), None):
+            if old := earlier_self(young, sighting, self._lost, timestamp):
                 known[old] = known.pop(young)
                 self._lost.remove(old)
                 self._in_view[self._in_view.index(young)] = old
@@ -311,13 +292,7 @@ class Tracker:
                 self.remembered -= {young.id}
 
     def _forget(self, timestamp: float) -> None:
-        kept = [
-            track
-            for track in self._lost
-            if timestamp - track.seen_at <= (RECENT_S if track.id is None else MEMORY_S)
-        ]
-        if len(kept) > _MAX_LOST:  # Those who were measured longest matter most.
-            kept = sorted(kept, key=lambda track: track.measured_s)[-_MAX_LOST:]
+        kept = kept_in_mind(self._lost, timestamp)
         if len(kept) < len(self._lost):
             self.remembered -= {track.id for track in self._lost if track not in kept}
             self._lost = kept
