@@ -23,13 +23,12 @@ _SAME_FACE_OVERLAP = 0.5
 SURE_PRESENCE = 20.0
 _MIN_NEW_PRESENCE = 4.0
 _MIN_SOUGHT_PRESENCE = 15.0  # Where many views are tried, more things look like a face in one.
-# A face fitted the wrong way up scores under 20, or up to 25 where the fit leans over.
-_SURE_LEANING_PRESENCE = 28.0
+# A face fitted the wrong way up scores under 20, or up to 25 where it is small or the fit leans.
+_SURE_SMALL_PRESENCE, _SURE_LEANING_PRESENCE = 26.0, 28.0
 _LEANING = math.cos(math.radians(35))
 _BETTER_TURNED = 4.0
 _TILTED = math.cos(math.radians(15))  # From here on, a detector's box is not the upright one.
 _MAX_REFITS = 3
-_CLEAR_PRESENCE = 26.0  # A crop that is much too loose gives less.
 _SETTLED_SIDES, _SETTLED_TURN = 0.06, math.cos(math.radians(8))
 _PORTRAIT = 1.5  # The side of a usual portrait, in mesh crops.
 
@@ -104,21 +103,21 @@ class FaceFinder:
         return face if face and face.presence > least else None
 
     def _settled(self, image: Image, face: Face) -> Face | None:
-        """`face`, fitted again for as long as a better crop makes it clearer."""
+        """`face`, fitted again until it asks for about the crop that it was fitted in."""
         for _ in range(_MAX_REFITS):
             again = self.follow(image, face)
-            is_on_its_way = again and face.presence < again.presence < _CLEAR_PRESENCE
-            if not again or not is_on_its_way or _are_alike(again.square, face.square):
+            if again is None or _are_alike(again.square, face.square):
                 return again
             face = again
         return face
 
     def _right_way_up(self, image: Image, face: Face | None, square: Square) -> Face | None:
         """`face`, unless `square` holds a much clearer one when it is turned."""
-        if face and _is_sure(face):
+        is_suspect = face and _is_small(face, image) and face.presence < _SURE_SMALL_PRESENCE
+        if face and _is_sure(face) and not is_suspect:
             return face
         best = _clearer(face, self._turned(image, face.square if face else square, 2))
-        if best and _may_lie_sideways(best, size_of(image)):
+        if best and _may_lie_sideways(best, image):
             crop = best.square
             for quarters in (1, -1) if best is face else (2, 1, -1):
                 if best and not _is_sure(best):
@@ -170,10 +169,13 @@ def _is_sure(face: Face) -> bool:
     return face.presence > (_SURE_LEANING_PRESENCE if _leans(face) else SURE_PRESENCE)
 
 
-def _may_lie_sideways(face: Face, size: views.Size) -> bool:
-    """The detector cannot tell the roll of a face near its limit of size, nor can a poor fit."""
-    is_small = not views.is_near(size, face.box.side / 2)
-    return face.presence > _MIN_NEW_PRESENCE and (is_small or _leans(face))
+def _is_small(face: Face, image: Image) -> bool:
+    """Whether the detectors may have mistaken its roll."""
+    return not views.is_near(size_of(image), face.box.side / 2)
+
+
+def _may_lie_sideways(face: Face, image: Image) -> bool:
+    return face.presence > _MIN_NEW_PRESENCE and (_is_small(face, image) or _leans(face))
 
 
 def _clearer(face: Face | None, other: Face | None) -> Face | None:
