@@ -13,7 +13,7 @@ import risorius
 from benchmarks.oracle import add_oracle_option, open_oracle
 from benchmarks.speed.media import find_pictures
 
-TARGET_PERCENT = 0.1
+MAX_MEAN_PERCENT = 0.1  # More than this is a failure.
 OUTER_EYE_CORNERS = (33, 263)
 
 
@@ -41,10 +41,10 @@ def main():
     print(f"{len(paths)} photos, {len(deviations)} compared, {missed} faces missed by us alone")
     print(
         f"Deviation in % of the distance between the outer eye corners: "
-        f"mean {np.mean(deviations):.3f} (target {TARGET_PERCENT}), "
+        f"mean {np.mean(deviations):.3f}, "
         f"worst photo {np.mean(deviations, axis=1).max():.3f}, worst point {np.max(deviations):.2f}"
     )
-    sys.exit(bool(missed or np.mean(deviations) > TARGET_PERCENT))
+    sys.exit(bool(missed or np.mean(deviations) > MAX_MEAN_PERCENT))
 
 
 if __name__ == "__main__":
