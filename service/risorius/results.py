@@ -86,7 +86,6 @@ class Notice(TypedDict):
         "person_changed",
         "no_face",
         "baseline_unused",
-        "baseline_doubtful",
         "not_resting",
     ]
     message: str

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict
@@ -10,7 +10,6 @@ from typing_extensions import TypedDict
 from risorius.arrays import Image
 from risorius.decode import decode_picture
 from risorius.errors import BadBaseline, BadOption, ClientError
-from risorius.files.lone import Recognition, needs_presuming
 from risorius.files.observing import observe_shots, picture_of
 from risorius.files.sources import Kind, Shot, Source, Span, read_source
 from risorius.options import FaceChoice, Options
@@ -46,10 +45,6 @@ class GivenBaseline(NamedTuple):
     baseline: Baseline
     face: FaceChoice | None = None  # By default, whoever resembles it.
     origin: str = ""
-    is_presumed: bool = False  # The user did not choose the face.
-
-    def to_the_only_face(self) -> "GivenBaseline":
-        return self._replace(face=0, is_presumed=True)
 
 
 @dataclass(frozen=True)
@@ -97,10 +92,6 @@ def analyze_shots(
     """
     if settings.hindsight and kind == "camera":
         raise BadOption("hindsight needs a recording; a camera or a pipe cannot be read twice")
-    if kind != "camera" and [given.face for given in settings.baselines] == [None]:
-        [given] = settings.baselines
-        if needs_presuming(settings.stream(analyzer), kind, read(), given.baseline):
-            settings = replace(settings, baselines=(given.to_the_only_face(),))
     baselines = _rests(analyzer, kind, read(), settings) if settings.reads_twice(kind) else {}
     measured = _measure(analyzer, kind, read(), settings, baselines, watch)
     looks_ahead = settings.hindsight and kind != "photos"
@@ -173,7 +164,6 @@ def _measure(
 ) -> Iterator[tuple[FileResult, Observation]]:
     stream = with_faces = None
     any_calibrated = False
-    presumed = [Recognition(given.baseline) for given in settings.baselines if given.is_presumed]
     for shot, stream, observation in observe_shots(
         analyzer, settings.stream, kind, shots, overlap=settings.overlap, keep_pictures=bool(watch)
     ):
@@ -185,7 +175,6 @@ def _measure(
             if face.id in baselines:
                 stream.give(baselines.pop(face.id), face)
         measured = stream.measure(observation)
-        doubts = [notice for each in presumed for notice in each.notices(observation)]
         result: FileResult = {
             "type": "result",
             "source": shot.name,
@@ -195,8 +184,8 @@ def _measure(
             "faces": measured["faces"],
             "latency_ms": measured["latency_ms"],
         }
-        if notices := measured.get("notices", []) + doubts:
-            result["notices"] = notices
+        if "notices" in measured:
+            result["notices"] = measured["notices"]
         if "events" in measured:
             result["events"] = measured["events"]
         if result["faces"]:

@@ -1,7 +1,6 @@
 """`risorius.analyze`: what the command does, from Python."""
 
 import os
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -60,7 +59,7 @@ class Analysis:
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with the rows and columns of the CSV; `attrs` has the provenance."""
         table = self._table(Format.CSV)
-        with closing(self._for_table(table)) as results:
+        with closing(self._results(table.options)) as results:
             frame = table.dataframe(results)
         made = self.provenance()
         del made["inputs"]  # pandas copies `attrs` whole at every step, and these may be many.
@@ -77,7 +76,10 @@ class Analysis:
         with claim(path), staging(path) as folder:
             destination.check([path])
             record = {**self.provenance(), "format": kind}
-            with (folder / path.name).open("wb") as file, closing(self._for_table(table)) as rows:
+            with (
+                (folder / path.name).open("wb") as file,
+                closing(self._results(table.options)) as rows,
+            ):
                 table.write(file, rows)
             destination.publish(folder, record)
 
@@ -85,17 +87,7 @@ class Analysis:
         mixed = len(self._parts) > 1 or self._parts[0][1] == "photos"
         return Table(kind, Model(self._analyzer.bundle), self._settings.options, with_source=mixed)
 
-    def _for_table(self, table: Table) -> Generator[FileResult, None, None]:
-        """Rows have no place for notices, and this one must not be lost."""
-        told = set()
-        for result in self._results(table.options):
-            for notice in result.get("notices", ()):
-                if notice["code"] == "baseline_doubtful" and result["source"] not in told:
-                    told.add(result["source"])
-                    warnings.warn(f"{result['source']}: {notice['message']}", stacklevel=1)
-            yield result
-
-    def _results(self, options: Options) -> Iterator[FileResult]:
+    def _results(self, options: Options) -> Generator[FileResult, None, None]:
         settings = replace(self._settings, options=options)
         for name, kind, read in self._parts:
             try:
@@ -136,8 +128,7 @@ def analyze(
     sequence : bool
         Take a folder's pictures as the frames of one video, not as unrelated photos.
     baseline : Baseline, optional
-        The resting face to measure against. It goes to a recording's only face, or else to the
-        one that resembles it.
+        The resting face to measure against. It goes to the face that resembles it.
     baseline_face : int or str, optional
         Whose it is, to be taken on trust: an id, or a place such as "left".
     hindsight : bool
@@ -178,5 +169,4 @@ def analyze(
         raise BadOption("hindsight reads the frames twice; pass a list or an array")
     times = None if timestamps is None else [float(timestamp) for timestamp in timestamps]
     read = partial(frame_shots, items, times, span)
-    kind: Kind = "camera" if isinstance(items, Iterator) else "sequence"  # It can be read once.
-    return Analysis(analyzer, [(ARRAYS, kind, read)], settings)
+    return Analysis(analyzer, [(ARRAYS, "sequence", read)], settings)

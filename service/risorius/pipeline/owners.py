@@ -56,7 +56,6 @@ class Owners:
         self._met: dict[int, set[int]] = {}  # Whoever was in view with a face is someone else.
         self._in_view: set[int] = set()
         self._saw_faces = self._is_stale = False
-        self.nearest = -math.inf  # The most that any face has resembled any baseline.
 
     def give(self, baseline: Baseline, choice: FaceChoice | None) -> None:
         entry = _Entry(baseline, choice if isinstance(choice, str) else None)
@@ -121,7 +120,6 @@ class Owners:
             return
         traits = np.array([self._impressions[face_id].traits for face_id in ids])
         table = np.einsum("ik,jk", np.array([entry.traits for entry in entries]), traits)
-        self.nearest = max(self.nearest, float(table.max()))
         best_of_face = dict(zip(ids, table.max(axis=0).tolist(), strict=True))
         for entry, row in zip(entries, table.tolist(), strict=True):
             scores = dict(zip(ids, row, strict=True))

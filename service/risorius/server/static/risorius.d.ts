@@ -64,7 +64,7 @@ export interface Face {
 }
 
 export interface Notice {
-  code: "more_faces" | "person_changed" | "no_face" | "baseline_unused" | "baseline_doubtful" | "not_resting";
+  code: "more_faces" | "person_changed" | "no_face" | "baseline_unused" | "not_resting";
   message: string;
   count?: number;
   face_id?: number;
