@@ -52,10 +52,7 @@ def analyze(
     ] = None,
     baseline_face: Annotated[
         str | None,
-        flag(
-            f"Whose it is: {_FACES}. By default, the only person or whoever resembles it.",
-            metavar="FACE",
-        ),
+        flag(f"Whose it is: {_FACES}. By default, whoever resembles it.", metavar="FACE"),
     ] = None,
     calibration: flags.CalibrationMode = "neutral",
     smoothing: flags.Smoothing = True,

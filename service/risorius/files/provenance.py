@@ -23,7 +23,7 @@ _LIBRARIES = "av", "numba", "numpy", "onnxruntime", "opencv-python-headless", "p
 def provenance(model_id: str, settings: AnalysisSettings) -> dict[str, Any]:
     baselines = [
         {"from": origin, "face": face, "frames": rest.frames, "id": digest(rest.to_dict())}
-        for rest, face, origin, _ in settings.baselines
+        for rest, face, origin in settings.baselines
     ]
     return {
         "software": SOFTWARE,
