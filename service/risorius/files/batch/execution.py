@@ -81,7 +81,7 @@ class _Run:
         self._settings = replace(job.settings, options=options)
         self._on_trust = on_trust
         if on_trust:
-            first_face = job.settings.baselines[0].to_the_only_face()
+            first_face = job.settings.baselines[0]._replace(face=0)
             self._settings = replace(self._settings, baselines=(first_face,))
         self._tracer = None
         if job.report or (job.destination and job.destination.root):
@@ -188,7 +188,6 @@ class _Run:
 
     def _read(self, source: Source) -> Iterator[Shot]:
         span, length_s = self._settings.span, None
-        self._readings = max(self._readings, self._readings_done + 1)  # A baseline may add one.
         for shot in read_source(source, span):
             if monotonic() - self._told_at > PROGRESS_EVERY_S:
                 self._told_at = monotonic()
