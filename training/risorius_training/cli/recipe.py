@@ -87,15 +87,22 @@ def render(
     output: Output,
     people: Annotated[int, typer.Option(min=1, help="Each gets a clip of 8 s.")] = 48,
     sample: Annotated[bool, typer.Option("--sample", help="The sample clip instead.")] = False,
+    gallery: Annotated[
+        bool, typer.Option("--gallery", help="The manual's picture of each AU instead.")
+    ] = False,
     seed: Seed = 2,
 ) -> None:
     """Render clips of held-out people, with a manifest of their true AU intensities."""
     from risorius_training.default_model.clips import render_sample, render_sequences
     from risorius_training.default_model.folders import Folders
+    from risorius_training.default_model.gallery import render_gallery
 
-    studio = Folders(ict, data, work).studio(held_out=not sample)
+    studio = Folders(ict, data, work).studio(held_out=not (sample or gallery))
     if sample:
         render_sample(studio, output / "sample.avi")
         typer.echo(f"Clip: {output / 'sample.avi'}")
-    else:
+    if gallery:
+        render_gallery(studio, output)
+        typer.echo(f"Pictures: {output}")
+    if not (sample or gallery):
         typer.echo(f"Manifest: {render_sequences(studio, output, n_people=people, seed=seed)}")

@@ -13,9 +13,10 @@ from risorius_training.default_model.renders import open_studio
 from risorius_training.pool import run_all
 from risorius_training.rendering.actions import AUS, action_of
 from risorius_training.rendering.camera import Camera
+from risorius_training.rendering.people import Person
 from risorius_training.rendering.scene import Light, View, draw_view
 from risorius_training.rendering.sequences import Gesture, blink, draw_events, film
-from risorius_training.rendering.studio import Render, Setting, draw_setting
+from risorius_training.rendering.studio import Render, Setting, Studio, draw_setting
 
 _SAMPLE_FPS, _SAMPLE_S = 30, 8
 _SAMPLE_EVENTS = [
@@ -29,15 +30,23 @@ _SAMPLE_EVENTS = [
 _SEQUENCE_FPS, _SEQUENCE_S = 15, 8
 
 
-def render_sample(studio_file: Path, video: Path) -> None:
-    """Write the sample clip, whose face is an even blend of twelve, and its labels beside it."""
-    studio, rng = open_studio(studio_file), np.random.default_rng(3)
-    person = replace(studio.person(rng, plain=True), seed=4)
-    shade = np.linspace(1.1, 0.8, 480, dtype=np.float32)[:, None, None]
-    backdrop = shade * np.full((480, 640, 3), [150, 132, 120], np.float32)
-    setting = Setting(
+def sample_person(studio: Studio, rng: np.random.Generator) -> Person:
+    """An even blend of twelve faces, so that it is nobody's."""
+    return replace(studio.person(rng, plain=True), seed=4)
+
+
+def sample_setting(height: int, width: int) -> Setting:
+    shade = np.linspace(1.1, 0.8, height, dtype=np.float32)[:, None, None]
+    backdrop = shade * np.full((height, width, 3), [150, 132, 120], np.float32)
+    return Setting(
         backdrop, Light(), Camera(blur_px=0.7, gains=(1.1, 1.1, 1.1), noise=0, quality=98)
     )
+
+
+def render_sample(studio_file: Path, video: Path) -> None:
+    """Write the sample clip, and its labels beside it."""
+    studio, rng = open_studio(studio_file), np.random.default_rng(3)
+    person, setting = sample_person(studio, rng), sample_setting(480, 640)
     times = (np.arange(_SAMPLE_FPS * _SAMPLE_S) / _SAMPLE_FPS).tolist()
     shots = film(rng, studio, person, _SAMPLE_EVENTS, View(px_per_cm=15.5), setting, times)
     _write_clip(video, shots, _SAMPLE_FPS)
