@@ -1,4 +1,4 @@
-"""Prints the sizing table of docs/deployment.md, from the streams that one core holds."""
+"""Prints the sizing table of docs/performance.md, from the streams that one core holds."""
 
 import argparse
 import math

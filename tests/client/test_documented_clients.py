@@ -32,6 +32,11 @@ def test_python_example(server, tmp_path, monkeypatch, capsys, page, index, n_li
     assert frames == [str(number) for number in range(n_lines)]
 
 
+def test_the_trigger_sees_the_smile_and_a_blink(server, capsys):
+    exec(example("live-apps.md", "python", 0, server), {})
+    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} == {"smile", "blink"}
+
+
 def test_javascript_example_and_the_api_page_in_a_browser(server):
     with chromium() as browser:
         page, requested = browser.new_page(), []

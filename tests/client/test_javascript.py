@@ -64,7 +64,7 @@ def test_in_node(node):
 
 
 def test_the_manuals_node_example(node, server):
-    blocks = re.findall(r"```js\n(.*?)```", (ROOT / "docs/live-apps.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```js\n(.*?)```", (ROOT / "docs/javascript.md").read_text(), re.DOTALL)
     (script,) = [block for block in blocks if "node:fs" in block]
     printed = node(script.replace("http://127.0.0.1:8000", server.url), "wink.jpg", "wink.jpg")
     assert printed.splitlines() == ["0 [ 1 ]", "1 [ 1 ]"]

@@ -159,7 +159,7 @@ def test_only_hindsight_lets_later_frames_change_a_result(analyzer):
 
 
 def test_the_documented_example_runs(capsys):
-    page = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/python-api.md").read_text()
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     strongest_smile, *frames = capsys.readouterr().out.splitlines()
     assert float(strongest_smile) > 1 and len(frames) > 10
