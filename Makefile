@@ -3,7 +3,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python3.1
 	$$name -c '$(FITS)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: install recipe run test lint constraints
+.PHONY: install recipe run test lint docs constraints
 
 install: .venv/installed
 
@@ -36,11 +36,19 @@ lint: .venv/developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+.venv/documenting: .venv/developing
+	$(BIN)/pip install --quiet --constraint constraints.txt --group docs
+	touch $@
+
+docs: .venv/documenting
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --nitpicky --conf-dir docs . build/site
+	@echo "The manual is at build/site/index.html"
+
 # Older Macs have no wheels of these at their newest, so each gets a ceiling instead of a pin.
 CEILINGS := av|jax|jaxlib|llvmlite|numba|numpy|onnxruntime|opencv-python-headless|optax
 
 # Pins what is in .venv. For newer versions, empty constraints.txt and delete .venv first.
-constraints: recipe
+constraints: recipe .venv/documenting
 	echo '# Made by `make constraints`. With <=, each platform takes its newest wheel.' > constraints.txt
 	printf -- '--only-binary %s\n' $(subst |, ,$(CEILINGS)) >> constraints.txt
 	$(BIN)/pip freeze --all --exclude-editable \
