@@ -37,7 +37,7 @@ def run(command, sources, *flags):
 
 @pytest.fixture(scope="module", autouse=True)
 def small_batches():
-    sizes = {"resnet": (100, 4), "pixels": (3000, 16)}
+    sizes = {"resnet": (100, 4), "pixels": (2000, 16), "second_term": (1000, 16)}
     sizes |= dict.fromkeys(("dense_teacher", "measures", "specialist"), (3000, 32))
     small = {
         name: replace(getattr(schooling.PLAN, name), steps=steps, batch=batch)
@@ -72,7 +72,7 @@ def test_one_command_gives_a_bundle_that_follows_what_it_was_taught(bundle, anal
 def test_held_out_people_and_those_set_aside_train_nothing(school):
     corpus = school.corpus
     assert {p for p in corpus.people if p.startswith("london")} == {"london-001", "london-002"}
-    assert set(corpus.datasets[corpus.set_aside]) == {"fairface", "pedfe", "renders"}
+    assert set(corpus.datasets[corpus.set_aside]) == {"fairface", "pedfe", "transfers", "renders"}
     assert not school.lessons.chances[corpus.set_aside].any()
     assert not set(corpus.people[corpus.set_aside]) & set(corpus.people[~corpus.set_aside])
 

@@ -25,7 +25,7 @@ def default(
     data: Data,
     work: Work,
     output: Output,
-    people: Annotated[int, typer.Option(min=2, help="Made-up people, 9 pictures each.")] = 3000,
+    people: Annotated[int, typer.Option(min=2, help="Made-up people, 9 pictures each.")] = 4000,
     effort: Annotated[float, typer.Option(min=0, help="Scales every network's steps.")] = 1.0,
     labels: Labels = None,
     imagenet: Annotated[

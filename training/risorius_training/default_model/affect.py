@@ -30,6 +30,7 @@ _STATEMENT = (
 
 _KIND_CHANCES = (0.93, 0.045)  # Of a picture and of a real clip; the rest are made-up sequences.
 _BALANCE = 0.1  # A class is drawn in proportion to this power of its share.
+_NEUTRAL_WEIGHT = 0.4  # Every faint expression is partly neutral, which would outvote the rest.
 _HUMAN_SHARE = 0.75  # At most, of an expressive frame's class.
 _CLEAR_RATING = 4.0
 _FLICKER = 0.35  # From frame to frame, as a share of what another camera would change.
@@ -48,8 +49,9 @@ class Syllabus:
         """Each array has a row for each real picture."""
         self._values, self._labels = values, labels
         classes = labels[:, len(AFFECT) :]
-        shares = chances @ classes + 1e-9
-        self._chances = chances * (classes @ shares ** (_BALANCE - 1))
+        weights = (chances @ classes + 1e-9) ** (_BALANCE - 1)
+        weights[EXPRESSIONS.index("neutral")] *= _NEUTRAL_WEIGHT
+        self._chances = chances * (classes @ weights)
         stills = corpus.stills[(corpus.stills["dataset"].isin(["pedfe", "grid"]))]
         self._clips = [
             _Clip(own.index.to_numpy(), own["time_s"].to_numpy())

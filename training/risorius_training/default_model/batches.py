@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from risorius.arrays import Floats, Image, Ints
+from risorius.features.descriptor import INNER_FACE
 from risorius.features.hog import HEIGHT, WIDTH
 from risorius.features.vision import standardised
 from risorius_training.default_model.lessons import Lessons
@@ -13,10 +14,13 @@ from risorius_training.rendering.actions import SIDED
 from risorius_training.rendering.people import smooth_noise
 
 _CENTRE = np.array([WIDTH / 2, HEIGHT / 2 - 8])
+_EYE_ROW = 34
 _SEAM_ROWS = 54, 62  # Across the nose, between the upper face's AUs and the lower's.
 _LEFT = np.clip((np.arange(WIDTH) - (WIDTH - 1) / 2) / 14 + 0.5, 0, 1)  # The subject's own.
 _LOPSIDED_SHARE = 0.05
-_N_FIELDS = 256
+_STRETCHED_SHARE, _MOST_STRETCH = 0.12, 1.4
+_MOST_DISGUISE = 0.3
+_N_FIELDS, _N_LOOKS = 256, 2048
 
 
 def as_input(faces: Image | list[Floats]) -> Floats:
@@ -62,6 +66,7 @@ class PixelBatches(Drawer):
         self._pixels, self._outputs, self._joined, self._pairs = pixels, outputs, joined, pairs
         rng = np.random.default_rng(0)
         self._lights = [smooth_noise(rng, 2 + n % 4, (WIDTH, HEIGHT)) for n in range(_N_FIELDS)]
+        self._looks = _resting_looks(rng, lessons, pixels, outputs)
         self._grains = rng.standard_normal((_N_FIELDS, HEIGHT, WIDTH), np.float32)
 
     def __call__(self, rng: Generator, count: int) -> tuple[Floats, Floats, Floats]:
@@ -94,9 +99,15 @@ class PixelBatches(Drawer):
         return _LEFT * self._pixels[left] + (1 - _LEFT) * self._pixels[right], targets, weights
 
     def _varied(self, rng: Generator, face: Floats) -> Floats:
+        if rng.random() < 0.6:  # Two resting faces differ in their looks alone.
+            one, other = self._looks[rng.integers(_N_LOOKS, size=2)]
+            face = face + (one - other) * (rng.uniform(0, _MOST_DISGUISE) * face[INNER_FACE].std())
         turn, zoom = rng.normal(0, 0.03), rng.normal(1, 0.035)
         linear = np.array([[zoom, -turn], [turn, zoom]]) + rng.normal(0, 0.02, (2, 2))
         matrix = np.c_[linear, _CENTRE - linear @ _CENTRE + rng.normal(0, 1.3, 2)]
+        if rng.random() < _STRETCHED_SHARE:  # A wrong aspect ratio, about the eyes' row.
+            stretch = _MOST_STRETCH ** rng.uniform(-1, 1)
+            matrix[1] = stretch * matrix[1] + [0, 0, (1 - stretch) * _EYE_ROW]
         method = cv2.INTER_LINEAR if rng.random() < 0.7 else cv2.INTER_NEAREST
         face = cv2.warpAffine(face, matrix, (WIDTH, HEIGHT), None, method, cv2.BORDER_REPLICATE)
         blurred, sharp = cv2.blur(face, (3, 3)), rng.uniform(-0.4, 0.9)
@@ -106,6 +117,14 @@ class PixelBatches(Drawer):
         face *= 1 + np.float32(rng.uniform(0, 0.15)) * self._lights[rng.integers(_N_FIELDS)]
         grain = np.float32(rng.uniform(0, 1) ** 3 * 0.04 * mean)
         return np.asarray(face + grain * self._grains[rng.integers(_N_FIELDS)])
+
+
+def _resting_looks(rng: Generator, lessons: Lessons, pixels: Image, outputs: Outputs) -> Floats:
+    """Clear faces that are at rest, or nearly, in units of their contrast."""
+    aus, flags = (lessons.targets[:, part].max(axis=1) for part in (outputs.aus, outputs.flags))
+    chances = lessons.chances * np.exp(-3 * (aus + 2 * flags))
+    looks = as_input(pixels[rng.choice(len(pixels), _N_LOOKS, p=chances / chances.sum())])[:, 0]
+    return np.asarray(looks / (looks[:, *INNER_FACE].std() + 1e-3)).clip(-2.5, 2.5)
 
 
 def _joined(rng: Generator, upper: Floats, lower: Floats) -> Floats:

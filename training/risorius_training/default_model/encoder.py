@@ -16,7 +16,7 @@ from risorius_training.default_model.networks.branches import Layers
 from risorius_training.default_model.networks.fitting import intensities
 from risorius_training.default_model.networks.school import Readout, School
 
-_PIXEL_SHARE = 0.6
+_PIXEL_SHARE, _PIXEL_SHARE_OF_CLASSES = 0.6, 0.85
 _MOST_LEAD_GAIN = 2.5
 _PRIOR_FACES = 40  # An AU's gain is half its own once so many faces show it.
 _FLAGGED_SHARE = 0.018  # At most, of clear photos, for each flag.
@@ -65,7 +65,9 @@ def _shares(school: School, opinions: Floats) -> Floats:
     """Each head's part in each output: by least squares for what only renders label."""
     corpus, outputs = school.corpus, school.corpus.outputs
     truth = school.lessons.targets[corpus.rendered][corpus.set_aside[corpus.rendered]]
-    shares = np.outer([1 - _PIXEL_SHARE, 0, _PIXEL_SHARE, 0], np.ones(len(outputs.names)))
+    pixels = np.full(len(outputs.names), _PIXEL_SHARE)
+    pixels[outputs.classes] = _PIXEL_SHARE_OF_CLASSES
+    shares = np.array([1 - pixels, 0 * pixels, pixels, 0 * pixels])
     for at in range(outputs.leads.start, outputs.gaze.stop):
         own, wanted = opinions[:, -len(truth) :, at].T, truth[:, at]
         if outputs.shapes.start <= at < outputs.shapes.stop:  # All below zero is as good as zero.

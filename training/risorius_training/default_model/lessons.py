@@ -1,6 +1,7 @@
 """What each picture teaches: its targets, how much each counts, and how often it is drawn."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,12 @@ from risorius_training.default_model.views import KEY
 from risorius_training.rendering.actions import AUS, SIDED
 from risorius_training.rendering.studio import LEFT, RIGHT
 
-RENDERS = "renders"
-_SHARES = {"fairface": 0.55, "pedfe": 0.2, "london": 0.015, "grid": 0.01, RENDERS: 0.225}
+RENDERS, TRANSFERS = "renders", "transfers"
+CHANGES = [f"change of {name}" for name in AUS]  # From a frame's labels to those of its transfer.
+_SHARES = {
+    **{"fairface": 0.46, "pedfe": 0.11, "london": 0.012, "grid": 0.008},
+    **{TRANSFERS: 0.17, RENDERS: 0.24},
+}
 _SET_ASIDE_EVERY = {"fairface": 16, "pedfe": 7, RENDERS: 25}  # One person in so many.
 _LABEL_SHARE = 0.55  # Of a labelled face's targets; the rest is the teachers' opinion.
 _UNLABELLED_CHANCE = 0.3
@@ -43,14 +48,15 @@ class Shards:
     stills: list[Path]
     views: list[Path]
     renders: list[Path]
+    transfers: Sequence[Path] = ()
 
     @property
     def all(self) -> list[Path]:
-        return [*self.stills, *self.views, *self.renders]
+        return [*self.stills, *self.views, *self.transfers, *self.renders]
 
 
 class Album:
-    """The real stills, their views and the renders, numbered in that order.
+    """The real stills, their views and transfers, and the renders, numbered in that order.
 
     People who are `set_aside` train no network: they set the gains and the flags' limits.
     """
@@ -62,7 +68,10 @@ class Album:
         known = [read_labels(name, "train", labels).assign(dataset=name) for name in LABELLED_SETS]
         stills = read_rows(shards.stills)[[*KEY, "person", "time_s"]]
         self.stills = stills.merge(pd.concat(known), how="left", on=KEY, validate="1:1")
-        self._views = read_rows(shards.views).merge(stills[KEY].reset_index(), how="left", on=KEY)
+        views = read_rows([*shards.views, *shards.transfers])
+        self._views = views.merge(stills[KEY].reset_index(), how="left", on=KEY)
+        self._changes = views.reindex(columns=CHANGES).to_numpy(np.float32)
+        self._transferred = np.isfinite(self._changes[:, 0])
         self.still_of: Ints = np.r_[stills.index, self._views["index"]]  # For each real picture.
         self.real, self.rendered = slice(len(self.still_of)), slice(len(self.still_of), None)
         self.datasets = np.r_[
@@ -72,6 +81,8 @@ class Album:
             stills["person"].to_numpy(str)[self.still_of], renders["person"].astype(str)
         ]
         self.set_aside = _set_aside(self.datasets, self.people)
+        self.datasets = self.datasets.astype(object)
+        self.datasets[len(stills) + np.flatnonzero(self._transferred)] = TRANSFERS
         self.labels = _real_targets(self.stills, self.outputs)  # Of the stills; NaN if unknown.
         self.labelled = self.stills["split"].notna().to_numpy()
 
@@ -81,11 +92,13 @@ class Album:
         targets, weights = self._stills_teach(opinions, rendered)
         chances = np.where(self.labelled, 1, 0 if opinions is None else _UNLABELLED_CHANCE)
         chances = chances * _rarity(targets[:, self.outputs.aus], self.labelled)
-        n_views = np.bincount(self._views["index"], minlength=len(chances))[self._views["index"]]
+        n_views = self._views.groupby(["index", self._transferred]).transform("size")
         shares = np.r_[[_UNVARIED_CHANCE] * len(chances), (1 - _UNVARIED_CHANCE) / n_views]
         targets, weights = targets[self.still_of], weights[self.still_of]
         self._spoil(targets[len(chances) :], weights[len(chances) :])
-        chances = np.r_[chances[self.still_of] * shares, np.ones(len(rendered))] * ~self.set_aside
+        chances = np.r_[chances[self.still_of] * shares, np.ones(len(rendered))]
+        chances[self.datasets == TRANSFERS] = 1  # They were made in proportion to their worth.
+        chances *= ~self.set_aside
         for name, share in _SHARES.items():
             own = self.datasets == name
             chances[own] *= share / (chances[own].sum() or 1)
@@ -94,6 +107,13 @@ class Album:
             np.vstack([weights, np.isfinite(rendered)]),
             chances / chances.sum(),
         )
+
+    def reweighed(self, lessons: Lessons, factors: dict[str, float]) -> Lessons:
+        """With the pictures of some sets drawn more or less often."""
+        chances = lessons.chances.copy()
+        for name, factor in factors.items():
+            chances[self.datasets == name] *= factor
+        return lessons._replace(chances=chances / chances.sum())
 
     def contrasts(self, lessons: Lessons) -> Ints:
         """Pairs of frames of one clip: its calmest, and each that differs much from that."""
@@ -133,6 +153,7 @@ class Album:
         """Change the views' rows for what was done to them."""
         outputs, views = self.outputs, self._views
         covered, blurred = outputs.at([COVERED, BLURRED])
+        targets[:, outputs.aus] = (targets[:, outputs.aus] + np.nan_to_num(self._changes)).clip(0)
         for part, names in HIDDEN_AUS.items():
             rows = np.flatnonzero(views["made_hidden"] == part)
             weights[rows, outputs.shapes] = 0

@@ -21,10 +21,12 @@ from risorius_training.default_model.regressors import fit_regressors
 from risorius_training.default_model.renders import render_corpus
 from risorius_training.default_model.shards import each_descriptors, read_descriptors
 from risorius_training.default_model.stills import prepare_stills, training_files
+from risorius_training.default_model.transfers import prepare_transfers
 from risorius_training.default_model.views import prepare_views
-from risorius_training.rendering.actions import draw_drill
+from risorius_training.rendering.actions import draw_drill, draw_stillness
 
-_DRILL_SHARE, _DRILL_SEED = 0.25, 1000
+# Further renders, each with its folder and seed, and for this share of the people.
+_LESSONS, _LESSON_SHARE = (("drills", 1000, draw_drill), ("stillness", 2000, draw_stillness)), 0.25
 _RESTING_SAMPLE = 2000
 
 _SOURCES = [
@@ -47,14 +49,14 @@ class Commission:
 def open_school(folders: Folders, labels: Path | None, order: Commission) -> School:
     stills = prepare_stills(folders.data, labels, folders.work / "stills")
     renders = folders.renders(held_out=False, n_people=order.n_people, seed=order.seed)
-    renders += render_corpus(
-        folders.studio(held_out=False),
-        folders.work / "drills",
-        n_people=round(_DRILL_SHARE * order.n_people),
-        seed=_DRILL_SEED + order.seed,
-        draw=draw_drill,
-    )
-    corpus = Album(Shards(stills, prepare_views(stills, folders.work / "views"), renders), labels)
+    studio, n_people = folders.studio(held_out=False), round(_LESSON_SHARE * order.n_people)
+    for name, seed, draw in _LESSONS:
+        renders += render_corpus(
+            studio, folders.work / name, n_people=n_people, seed=seed + order.seed, draw=draw
+        )
+    shards = Shards(stills, prepare_views(stills, folders.work / "views"), renders)
+    transfers = prepare_transfers(Album(shards, labels), folders.work / "transfers", order.seed)
+    corpus = Album(replace(shards, transfers=transfers), labels)
     plan = schooling.PLAN.scaled(order.effort)
     taught = repr((order, plan, len(corpus.people))).encode() + corpus.labels.tobytes()
     folder = folders.work / f"networks-{hashlib.sha256(taught).hexdigest()[:10]}"

@@ -16,6 +16,8 @@ from risorius_training.rendering.actions import AUS
 _BAND = 0.25  # Of an output's values. Each band gets as many references as any other.
 _PER_BAND = 40
 _DOUBT = 0.03  # What the teachers expect of nearly any face, and is no movement.
+# Least squares shrinks faint movements most, being least sure of them. From these, to those.
+_LIFT = (0, 0.3, 0.92, 1.96, 3, MAX_INTENSITY), (0, 0.3, 1, 2, 3, MAX_INTENSITY)
 # Too seldom labelled to set its own gain, and read far lower than others when rendered alike.
 _UNDER_LABELLED = {"AU23": 1.7}
 _PENALTY = 0.001  # Of the labels' sum of squares. More would widen the kernel, and lift rest.
@@ -36,7 +38,7 @@ def fit_regressors(
 
     def fit(i: int) -> Regressor:
         gain = gains[i] * _UNDER_LABELLED.get(AUS[i], 1)
-        labels = (gain * (lessons.targets[chosen[i], i] - _DOUBT)).clip(0, MAX_INTENSITY)
+        labels = np.interp(gain * (lessons.targets[chosen[i], i] - _DOUBT), *_LIFT)
         return fit_regressor(
             descriptors[np.searchsorted(rows, chosen[i])],
             labels,

@@ -99,6 +99,11 @@ def draw_drill(rng: Generator) -> Action:
     return action
 
 
+def draw_stillness(rng: Generator) -> Action:
+    """Rest and blinks, which teach that a turn, a nod or a blink moves nothing else."""
+    return action_of({45: rng.uniform(2, 7)}) if rng.random() < 0.3 else Action()
+
+
 def draw_prototype(rng: Generator, name: str) -> Action:
     variants = PROTOTYPES[name]
     strength = rng.uniform(0.2, 1.0)

@@ -112,7 +112,8 @@ def wrong_aspect(rng: Generator, canvas: Floats, outline: Floats) -> Spoiled:
     return Spoiled(cv2.resize(canvas, None, fx=stretch, fy=1 / stretch))
 
 
-SPOILS: tuple[Callable[[Generator, Floats, Floats], Spoiled], ...] = (
+Spoil = Callable[[Generator, Floats, Floats], Spoiled]
+SPOILS: tuple[Spoil, ...] = (
     dark_glasses,
     face_mask,
     hand,

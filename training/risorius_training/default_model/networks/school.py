@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from torch.optim.swa_utils import update_bn
 
 from risorius.arrays import Floats, Image, Ints
 from risorius_models.parts import Convolution
 from risorius_training.default_model.basis import Basis, fit_basis
 from risorius_training.default_model.batches import PixelBatches, PointBatches, as_input
-from risorius_training.default_model.lessons import Album, Lessons
+from risorius_training.default_model.lessons import RENDERS, TRANSFERS, Album, Lessons
 from risorius_training.default_model.networks import fitting
 from risorius_training.default_model.networks.branches import Dense, Layers, PixelNetwork
 from risorius_training.default_model.networks.fitting import Schedule, expected, importance, run
@@ -21,7 +22,11 @@ from risorius_training.default_model.shards import each_measures, read_pixels, s
 
 _BASIS_ROWS = 9000
 _RESNET_SHARE = 0.6  # Of the teachers' opinion.
-_UNTAUGHT_SHARE = 0.29  # Of the pixel network's steps, which learn from the labels alone.
+_UNTAUGHT_SHARE = 0.29  # Of the pixel network's first term, which learns from the labels alone.
+_SECOND_TERM_SHARE = 0.65  # Of its final weights.
+_SETTLING_BATCHES = 24
+# Transfers teach the pixel network strong expressions on new faces, and only mislead the others.
+_UNTRANSFERRED = {TRANSFERS: 0.0}
 _MAP_NOISE = 0.3  # In units of the spread of the last convolution's values.
 
 
@@ -30,6 +35,7 @@ class Plan:
     resnet: Schedule
     dense_teacher: Schedule
     pixels: Schedule
+    second_term: Schedule  # Of the pixel network.
     measures: Schedule
     specialist: Schedule
 
@@ -42,6 +48,7 @@ PLAN = Plan(
     Schedule(steps=2400, batch=64, learning_rate=1.2e-3, weight_decay=0.05, orthogonal=False),
     Schedule(steps=3000, batch=512, learning_rate=3e-3, weight_decay=0.15),
     Schedule(steps=14_000, batch=128, learning_rate=3e-3, weight_decay=0.1),
+    Schedule(steps=16_000, batch=128, learning_rate=2.4e-3, weight_decay=0.1),
     Schedule(steps=2500, batch=512, learning_rate=3e-3, weight_decay=0.6),
     Schedule(steps=2000, batch=384, learning_rate=3e-3, weight_decay=0.3),
 )
@@ -86,11 +93,15 @@ class School:
         return read_pixels(self.corpus.shards.all)
 
     @cached_property
+    def _untaught(self) -> Lessons:
+        return self.corpus.reweighed(self.corpus.lessons(), _UNTRANSFERRED)
+
+    @cached_property
     def lessons(self) -> Lessons:
         """With what the teachers expect of each still."""
         path = self._folder / "opinions.npz"
         if not path.exists():
-            lessons, stills = self.corpus.lessons(), np.arange(len(self.corpus.stills))
+            lessons, stills = self._untaught, np.arange(len(self.corpus.stills))
             by_resnet = self._look(self._fit_resnet(lessons), stills)
             counts = importance(lessons, self._outputs, rendered=0.1)
             draw = PointBatches(lessons, self.points, self.basis.noise)
@@ -107,16 +118,16 @@ class School:
     def measures_branch(self) -> Branch:
         n = self.basis.n_without_hog
         points, noise = self.points[:, :n], 0.8 * self.basis.noise[:n]
-        counts = importance(self.lessons, self._outputs, rendered=0.3)
-        draw = PointBatches(self.lessons, points, noise)
+        lessons = self.corpus.reweighed(self.lessons, _UNTRANSFERRED | {RENDERS: 0.4})
+        counts = importance(lessons, self._outputs, rendered=0.3)
+        draw = PointBatches(lessons, points, noise)
         network = self._fit_dense("measures", (96, 256, 192), draw, counts, self._plan.measures)
         specialist = self._fit_specialist("measures specialist", (64, 128, 128), points, noise)
         return Branch(self._head(network, points), specialist)
 
     @cached_property
     def pixel_branch(self) -> Branch:
-        self.fit_pixels(self.corpus.lessons(), until=_UNTAUGHT_SHARE)
-        network = self.fit_pixels(self.lessons)
+        network = self._pixel_network()
         rows = np.flatnonzero((self._specialists_lessons.chances > 0) | self.corpus.set_aside)
         maps = np.zeros((len(self._pixels), network.map_size), np.float32)
         maps[rows] = self._look(network.maps, rows)
@@ -125,22 +136,35 @@ class School:
         convolutions = tuple(layer.folded() for layer in network.stack)
         return Branch(self._head(network.head, maps), specialist, convolutions)
 
-    def fit_pixels(self, lessons: Lessons, *, until: float = 1) -> PixelNetwork:
+    def _pixel_network(self) -> PixelNetwork:
+        """The mean of its weights after each of two terms, which errs less than either."""
         torch.manual_seed(self._seed)
-        network = PixelNetwork(len(self._outputs.names))
-        pairs = self.corpus.contrasts(lessons)
-        draw = PixelBatches(lessons, self._pixels, self._outputs, 0.25, pairs)
-        counts = importance(lessons, self._outputs, rendered=0.5)
-        self._fit("pixel branch", network, draw, counts, replace(self._plan.pixels, until=until))
+        network, plan = PixelNetwork(len(self._outputs.names)), self._plan
+
+        def teach(name: str, lessons: Lessons, schedule: Schedule) -> PixelBatches:
+            pairs = self.corpus.contrasts(lessons)
+            draw = PixelBatches(lessons, self._pixels, self._outputs, 0.25, pairs)
+            counts = importance(lessons, self._outputs, rendered=0.5)
+            self._fit(name, network, draw, counts, schedule)
+            return draw
+
+        teach("pixel branch", self._untaught, replace(plan.pixels, until=_UNTAUGHT_SHARE))
+        teach("pixel branch", self.corpus.reweighed(self.lessons, _UNTRANSFERRED), plan.pixels)
+        first = [values.detach().clone() for values in network.parameters()]
+        draw = teach("pixel branch again", self.lessons, plan.second_term)
+        for values, earlier in zip(network.parameters(), first, strict=True):
+            values.data.lerp_(earlier, 1 - _SECOND_TERM_SHARE)
+        rng = np.random.default_rng(self._seed)
+        faces = (draw(rng, plan.pixels.batch)[0] for _ in range(_SETTLING_BATCHES))
+        update_bn(map(torch.from_numpy, faces), network)
         return network
 
     def _fit_resnet(self, lessons: Lessons) -> ResNet:
         """It only ever judges real faces, so it sees few renders."""
-        chances = lessons.chances.copy()
-        chances[self.corpus.rendered] *= 0.3
         torch.manual_seed(self._seed)
         network = ResNet(len(self._outputs.names), pretrained=self._pretrained)
-        draw = PixelBatches(lessons._replace(chances=chances), self._pixels, self._outputs, 0.1)
+        mostly_real = self.corpus.reweighed(lessons, {RENDERS: 0.3})
+        draw = PixelBatches(mostly_real, self._pixels, self._outputs, 0.1)
         counts = importance(lessons, self._outputs, rendered=0)
         self._fit("pixel teacher", network, draw, counts, self._plan.resnet)
         return network
