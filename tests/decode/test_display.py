@@ -60,7 +60,7 @@ def test_a_window_is_found_in_a_picture_that_is_stored_any_way_up(orientation):
 
 def test_frames_are_freed_without_the_garbage_collector(tmp_path):
     def alive():
-        return sum(isinstance(each, av.VideoFrame) for each in gc.get_objects())
+        return sum(type(each) is av.VideoFrame for each in gc.get_objects())
 
     path = write(tmp_path / "clip.mp4", "yuv420p")
     gc.disable()

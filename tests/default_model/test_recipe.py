@@ -37,7 +37,7 @@ def run(command, sources, *flags):
 
 @pytest.fixture(scope="module", autouse=True)
 def small_batches():
-    sizes = {"resnet": (100, 4), "pixels": (2000, 16), "second_term": (1000, 16)}
+    sizes = {"resnet": (100, 4), "pixels": (5000, 16), "second_term": (4000, 16)}
     sizes |= dict.fromkeys(("dense_teacher", "measures", "specialist"), (3000, 32))
     small = {
         name: replace(getattr(schooling.PLAN, name), steps=steps, batch=batch)

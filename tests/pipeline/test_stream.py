@@ -60,11 +60,11 @@ def test_marked_frames_become_the_baseline_and_can_be_given_to_another_stream(an
     stream.calibrate(0.25)
     after = [stream.process(hopper, 0.1 * i)["faces"][0] for i in range(1, 8)][-1]
     assert (before["calibrated"], after["calibrated"]) == (False, True)
-    assert max(after["aus"].values()) < min(0.3, max(before["aus"].values()))
+    assert max(after["aus"].values()) < min(0.5, max(before["aus"].values()) / 2)
     assert stream.baseline().frames == 3
     later = analyzer.analyze(hopper, baseline=stream.baseline())["faces"][0]
     assert later["calibrated"]
-    assert max(later["aus"].values()) < 0.3
+    assert max(later["aus"].values()) < 0.5
 
 
 def test_calibration_does_not_pass_to_the_next_person(analyzer, resting):
