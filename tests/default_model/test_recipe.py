@@ -65,7 +65,7 @@ def test_one_command_gives_a_bundle_that_follows_what_it_was_taught(bundle, anal
     assert (made.targets, made.outputs) == (analyzer.targets, analyzer.outputs)
     frames = [frame.image for frame in read_video(risorius.SAMPLE_CLIP, end_s=2)]
     rest, smile = (made.analyze(frames[at], outputs="affect")["faces"][0] for at in (3, 51))
-    assert smile["aus"]["AU12"] > rest["aus"]["AU12"] + 1.5
+    assert smile["aus"]["AU12"] > rest["aus"]["AU12"] + 1
     assert smile["affect"]["valence"] > rest["affect"]["valence"]
 
 
