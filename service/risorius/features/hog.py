@@ -15,7 +15,7 @@ N_CELLS = 4  # Along each side of a patch, and patches along each side of the gr
 PATCH_LENGTH = N_CELLS * N_CELLS * N_DIRECTIONS
 
 _EYE_SPAN = 46.0  # Between the eyes' centres, in aligned pixels.
-_EYE_ROW = 34.0
+EYE_ROW = 34.0
 _EYE_CORNERS = np.array([*RIGHT_EYE_CORNERS, *LEFT_EYE_CORNERS])
 _PATCH_SIDE = 28.0
 # Each patch is centred between two landmarks: glabella, nose bridge, eyes, nasolabial folds,
@@ -55,8 +55,8 @@ def alignment(landmarks: Floats) -> tuple[Floats, Floats]:
     scale = max(math.sqrt((across * across).sum()) / _EYE_SPAN, 1e-3)
     angle = math.atan2(across[1], across[0])
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
-    x = (left[0] + right[0]) / 2 - cos * WIDTH / 2 + sin * _EYE_ROW
-    y = (left[1] + right[1]) / 2 - sin * WIDTH / 2 - cos * _EYE_ROW
+    x = (left[0] + right[0]) / 2 - cos * WIDTH / 2 + sin * EYE_ROW
+    y = (left[1] + right[1]) / 2 - sin * WIDTH / 2 - cos * EYE_ROW
 
     patches = np.empty((N_PATCHES, 4), np.float32)
     for i in range(_N_GRID):

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from risorius.arrays import Floats, Image, Ints
 from risorius.features.descriptor import INNER_FACE
-from risorius.features.hog import HEIGHT, WIDTH
+from risorius.features.hog import EYE_ROW, HEIGHT, WIDTH
 from risorius.features.vision import standardised
 from risorius_training.default_model.lessons import Lessons
 from risorius_training.default_model.outputs import Outputs
@@ -14,7 +14,6 @@ from risorius_training.rendering.actions import SIDED
 from risorius_training.rendering.people import smooth_noise
 
 _CENTRE = np.array([WIDTH / 2, HEIGHT / 2 - 8])
-_EYE_ROW = 34
 _SEAM_ROWS = 54, 62  # Across the nose, between the upper face's AUs and the lower's.
 _LEFT = np.clip((np.arange(WIDTH) - (WIDTH - 1) / 2) / 14 + 0.5, 0, 1)  # The subject's own.
 _LOPSIDED_SHARE = 0.05
@@ -107,7 +106,7 @@ class PixelBatches(Drawer):
         matrix = np.c_[linear, _CENTRE - linear @ _CENTRE + rng.normal(0, 1.3, 2)]
         if rng.random() < _STRETCHED_SHARE:  # A wrong aspect ratio, about the eyes' row.
             stretch = _MOST_STRETCH ** rng.uniform(-1, 1)
-            matrix[1] = stretch * matrix[1] + [0, 0, (1 - stretch) * _EYE_ROW]
+            matrix[1] = stretch * matrix[1] + [0, 0, (1 - stretch) * EYE_ROW]
         method = cv2.INTER_LINEAR if rng.random() < 0.7 else cv2.INTER_NEAREST
         face = cv2.warpAffine(face, matrix, (WIDTH, HEIGHT), None, method, cv2.BORDER_REPLICATE)
         blurred, sharp = cv2.blur(face, (3, 3)), rng.uniform(-0.4, 0.9)
