@@ -40,7 +40,7 @@ def plain_hog(grey, patches):
 
 def test_kernel_agrees_with_its_formula(portrait):
     image, face = portrait
-    matrix, patches = alignment(face.landmarks)
+    matrix, patches = alignment(face.landmarks, 1.0)
     patches[-1, :2] = -9.3, HEIGHT - 11.6  # Partly outside.
     grey, values = aligned_face(image, matrix), np.empty(3328, np.float32)
     hog(grey, patches, values)

@@ -18,6 +18,7 @@ from risorius.features.hog import (
     alignment,
     hog,
 )
+from risorius.features.proportions import stretch_of
 
 # Saved bundles and baselines depend on this layout and on what fills it.
 FRONT_END = "mediapipe-0.10.21-attention/1"
@@ -44,7 +45,7 @@ def examine(image: Image, face: Face, *, with_hog: bool = True) -> Description:
     """Unless `with_hog`, that part is zeros, and `measures` can still make up for it."""
     descriptor = np.empty(DESCRIPTOR_SIZE, np.float32)
     yaw, pitch, roll, eye_span_px = normalise_pose(face.landmarks, descriptor[SHAPE])
-    matrix, patches = alignment(face.landmarks)
+    matrix, patches = alignment(face.landmarks, stretch_of(descriptor[SHAPE]))
     grey = aligned_face(image, matrix)
     if with_hog:
         hog(grey, patches, descriptor[HOG])
@@ -65,7 +66,7 @@ def measures(descriptor: Floats, landmarks: Floats) -> Floats:
     kept = descriptor[:N_MEASURES].copy()
     if not kept[HOG].any():
         grey = descriptor[PIXELS].astype(np.uint8).reshape(HEIGHT, WIDTH)
-        hog(grey, alignment(landmarks)[1], kept[HOG])
+        hog(grey, alignment(landmarks, stretch_of(kept[SHAPE]))[1], kept[HOG])
     return kept
 
 

@@ -44,10 +44,11 @@ _NOISE_FLOOR = 0.02
 
 
 @kernel
-def alignment(landmarks: Floats) -> tuple[Floats, Floats]:
+def alignment(landmarks: Floats, stretch: float) -> tuple[Floats, Floats]:
     """The (2, 3) map from aligned to picture pixels, and each patch's aligned x, y, width, height.
 
-    The eyes' span is taken in 3D, so the face does not grow when the head turns.
+    The eyes' span is taken in 3D, so the face does not grow when the head turns. A face
+    that is `stretch` times too long is shortened.
     """
     right = (landmarks[_EYE_CORNERS[0]] + landmarks[_EYE_CORNERS[1]]) / 2
     left = (landmarks[_EYE_CORNERS[2]] + landmarks[_EYE_CORNERS[3]]) / 2
@@ -55,8 +56,8 @@ def alignment(landmarks: Floats) -> tuple[Floats, Floats]:
     scale = max(math.sqrt((across * across).sum()) / _EYE_SPAN, 1e-3)
     angle = math.atan2(across[1], across[0])
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
-    x = (left[0] + right[0]) / 2 - cos * WIDTH / 2 + sin * EYE_ROW
-    y = (left[1] + right[1]) / 2 - sin * WIDTH / 2 - cos * EYE_ROW
+    x = (left[0] + right[0]) / 2 - cos * WIDTH / 2 + sin * stretch * EYE_ROW
+    y = (left[1] + right[1]) / 2 - sin * WIDTH / 2 - cos * stretch * EYE_ROW
 
     patches = np.empty((N_PATCHES, 4), np.float32)
     for i in range(_N_GRID):
@@ -66,9 +67,9 @@ def alignment(landmarks: Floats) -> tuple[Floats, Floats]:
         a, b = landmarks[_PATCH_POINTS[i - _N_GRID, 0]], landmarks[_PATCH_POINTS[i - _N_GRID, 1]]
         dx, dy = (a[0] + b[0]) / 2 - x, (a[1] + b[1]) / 2 - y
         patches[i, 0] = (cos * dx + sin * dy) / scale**2 - _PATCH_SIDE / 2
-        patches[i, 1] = (cos * dy - sin * dx) / scale**2 - _PATCH_SIDE / 2
+        patches[i, 1] = (cos * dy - sin * dx) / (stretch * scale**2) - _PATCH_SIDE / 2
         patches[i, 2] = patches[i, 3] = _PATCH_SIDE
-    return np.array([[cos, -sin, x], [sin, cos, y]]), patches
+    return np.array([[cos, -sin * stretch, x], [sin, cos * stretch, y]]), patches
 
 
 def aligned_face(image: Image, matrix: Floats) -> Image:
@@ -89,7 +90,7 @@ def aligned_face(image: Image, matrix: Floats) -> Image:
 
 def patch_outlines(landmarks: Floats) -> Floats:
     """The four corners of each patch in the picture, (N_PATCHES, 4, 2)."""
-    matrix, patches = alignment(landmarks)
+    matrix, patches = alignment(landmarks, 1.0)
     corners = patches[:, None, :2] + patches[:, None, 2:] * [[0, 0], [1, 0], [1, 1], [0, 1]]
     return np.asarray(corners @ matrix[:, :2].T + matrix[:, 2])
 
