@@ -54,6 +54,19 @@ def test_timestamps_may_not_run_backwards_until_reset(analyzer, resting):
     assert stream.process(resting, 0.0)["frame"] == 3
 
 
+@pytest.mark.parametrize("sides", [0.15, 0.2, 0.25, 0.3])
+@pytest.mark.parametrize(("axis", "sign"), [(0, 1), (0, -1), (1, 1)])
+def test_a_face_that_jumps_is_read_as_if_it_had_stayed(analyzer, smiling, sides, axis, sign):
+    picture = cv2.copyMakeBorder(smiling, *[100] * 4, cv2.BORDER_REPLICATE)
+    stream = analyzer.stream(smoothing=False, outputs="landmarks")
+    before = [stream.process(picture, i / 30) for i in range(3)][-1]["faces"][0]
+    step = sign * round(sides * max(before["box"][2:]))
+    after = stream.process(np.roll(picture, step, axis), 0.1)["faces"][0]
+    moved = np.subtract(after["landmarks"], before["landmarks"])[:, 1 - axis]
+    assert np.abs(moved - step).mean() < 0.005 * max(before["box"][2:])
+    assert after["aus"] == pytest.approx(before["aus"], abs=0.4)
+
+
 def test_marked_frames_become_the_baseline_and_can_be_given_to_another_stream(analyzer, smiling):
     hopper, stream = scene(("hopper", 240)), analyzer.stream(smoothing=False)
     before = stream.process(hopper, 0.0)["faces"][0]

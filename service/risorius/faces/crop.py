@@ -25,6 +25,10 @@ class Box(NamedTuple):
     def side(self) -> float:
         return max(self.width, self.height)
 
+    def sides_to(self, other: "Box") -> float:
+        """How far off the other's centre is, in its sides."""
+        return math.dist(self.centre, other.centre) / other.side
+
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

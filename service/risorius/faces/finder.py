@@ -29,7 +29,7 @@ _LEANING = math.cos(math.radians(35))
 _BETTER_TURNED = 4.0
 _TILTED = math.cos(math.radians(15))  # From here on, a detector's box is not the upright one.
 _MAX_REFITS = 3
-_SETTLED_SIDES, _SETTLED_TURN = 0.06, math.cos(math.radians(8))
+_SETTLED_SIDES, _SETTLED_PLACE, _SETTLED_TURN = 0.06, 0.04, math.cos(math.radians(8))
 _PORTRAIT = 1.5  # The side of a usual portrait, in mesh crops.
 
 
@@ -83,6 +83,15 @@ class FaceFinder:
         """Where `face` is in `image`, if it is still near."""
         return _fit(self._mesh, image, face.square, face.id)
 
+    def settle(self, image: Image, face: Face) -> Face | None:
+        """`face`, fitted again until it asks for about the crop that it was fitted in."""
+        for _ in range(_MAX_REFITS):
+            again = self.follow(image, face)
+            if again is None or _are_alike(again.square, face.square):
+                return again
+            face = again
+        return face
+
     def refit(self, image: Image, face: Face) -> Face | None:
         """As `follow`, for a fit that may be loose or the wrong way up."""
         return self._right_way_up(image, self.follow(image, face), face.square)
@@ -93,7 +102,7 @@ class FaceFinder:
         well_framed = view == views.near(size_of(image))
         face = _fit(self._exact_mesh if well_framed else self._mesh, image, detection.square)
         if face and not (well_framed and face.presence > SURE_PRESENCE):
-            face = self._settled(image, face)
+            face = self.settle(image, face)
         # Only the short-range detector fires on faces that are upside down.
         if face or (view.short_range and not hasty):
             face = self._right_way_up(image, face, detection.square)
@@ -101,15 +110,6 @@ class FaceFinder:
             face = self._as_if_upright(image, face)
         least = _MIN_NEW_PRESENCE if view.plain else _MIN_SOUGHT_PRESENCE
         return face if face and face.presence > least else None
-
-    def _settled(self, image: Image, face: Face) -> Face | None:
-        """`face`, fitted again until it asks for about the crop that it was fitted in."""
-        for _ in range(_MAX_REFITS):
-            again = self.follow(image, face)
-            if again is None or _are_alike(again.square, face.square):
-                return again
-            face = again
-        return face
 
     def _right_way_up(self, image: Image, face: Face | None, square: Square) -> Face | None:
         """`face`, unless `square` holds a much clearer one when it is turned."""
@@ -127,7 +127,7 @@ class FaceFinder:
 
     def _turned(self, image: Image, crop: Square, quarters: int) -> Face | None:
         face = self._detect_in(image, crop._replace(angle=crop.angle + quarters * math.pi / 2))
-        return self._settled(image, face) if face else None
+        return self.settle(image, face) if face else None
 
     def _as_if_upright(self, image: Image, face: Face) -> Face:
         """The fit that the picture would get if it were turned to stand the face up."""
@@ -184,7 +184,8 @@ def _clearer(face: Face | None, other: Face | None) -> Face | None:
 
 def _are_alike(crop: Square, other: Square) -> bool:
     is_as_large = abs(crop.side - other.side) < _SETTLED_SIDES * other.side
-    return is_as_large and math.cos(crop.angle - other.angle) > _SETTLED_TURN
+    is_in_place = math.dist(crop[:2], other[:2]) < _SETTLED_PLACE * other.side
+    return is_as_large and is_in_place and math.cos(crop.angle - other.angle) > _SETTLED_TURN
 
 
 def _are_level(face: Face, other: Face) -> bool:

@@ -101,8 +101,7 @@ class Track:
 
     @property
     def last_step_sides(self) -> float:
-        box = self.face.box
-        return math.dist(self._box_before.centre, box.centre) / box.side
+        return self._box_before.sides_to(self.face.box)
 
     def traits_are_due(self, timestamp: float) -> bool:
         return self._measure_traits is not None and timestamp > self._traits_due
@@ -139,8 +138,7 @@ class Track:
         return _is_recognised(self._unlike(sighting), resemblance)
 
     def sides_from(self, sighting: Sighting) -> float:
-        box = sighting.face.box
-        return math.dist(self.face.box.centre, box.centre) / box.side
+        return self.face.box.sides_to(sighting.face.box)
 
     def _resemblance(self, sighting: Sighting) -> float | None:
         if self._measure_traits is None or self._traits is None:

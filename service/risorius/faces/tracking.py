@@ -19,7 +19,8 @@ _SEARCH_HARD_S = 0.5
 _PLACES_WATCHED = 4
 _CROWDED_OVERLAP = 0.15
 _WANTED_RESEMBLANCE = 0.7
-_CALM_SIDES = 0.06  # A face that moves further in a frame may outrun a window.
+# A face that moves further in a frame may outrun a window, and is fitted loosely in its old crop.
+_CALM_SIDES = 0.06
 
 
 class Tracker:
@@ -120,6 +121,8 @@ class Tracker:
         for track in self._seating.seated:
             sighting = self._sight(part, track)
             if not sighting or not holds(part, sighting.seen[1]):
+                return None
+            if track.sides_from(sighting) > _CALM_SIDES:
                 return None
             if not track.is_steady(sighting) or self._is_crowded(track, sighting, timestamp):
                 return None
@@ -234,8 +237,8 @@ class Tracker:
         image, window, shrink, _ = part
         last = rescaled(track.face, self._shrink / shrink, -window.x / shrink, -window.y / shrink)
         face = self._finder.follow(image, last)
-        if face and track.is_adrift:
-            face = self._finder.follow(image, face)
+        if face and (track.is_adrift or last.box.sides_to(face.box) > _CALM_SIDES):
+            face = self._finder.settle(image, face)
         return self._sighting(part, face)
 
     def _sighting(self, part: FramePart, face: Face | None) -> Sighting | None:
