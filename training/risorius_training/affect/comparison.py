@@ -19,7 +19,7 @@ from risorius_training.affect.inputs import OTHER, Input, read_input
 from risorius_training.affect.sequences import Series, Windows, predict
 from risorius_training.aus.validation import choose_folds
 from risorius_training.corpora import Corpus, CorpusError
-from risorius_training.corpora.corpus import TRAIN_ONLY, some
+from risorius_training.corpora.corpus import TRAIN_ONLY, n_people, some
 from risorius_training.corpora.labels import kind_of
 from risorius_training.corpora.recordings import Recording
 from risorius_training.estimators import IRKR
@@ -90,7 +90,7 @@ def assign_folds(
                 f"no labelled face of {some(unknown)}; the people are {some(sorted(set(people)))}"
             )
         numbers = [0 if plain_name(person) in tested else TRAIN_ONLY for person in people]
-        return np.array(numbers), f"{len(tested)} people who trained nothing"
+        return np.array(numbers), f"{n_people(len(tested))} left out of training"
     corpus = study.corpus.only(targets)
     if own := corpus.splits.get(kind_of(targets[0])):
         corpus = replace(corpus, splits={"official": own})

@@ -13,7 +13,7 @@ from risorius.aus import AU_NAMES
 from risorius.files.sheets import as_text
 from risorius_training.aus import plots, published
 from risorius_training.aus.ablations import ablation_sections
-from risorius_training.corpora.corpus import UNGRADED, is_presence
+from risorius_training.corpora.corpus import UNGRADED, is_presence, n_people
 from risorius_training.corpora.dataset import Dataset
 from risorius_training.evaluation.paired import Comparison, lead_metric
 from risorius_training.evaluation.scores import TITLES
@@ -88,7 +88,7 @@ def _scores(name: str, scores: dict[str, Any]) -> Section:
         "from resampling people. For F1 and the agreement index, an AU that reads 1 or more is "
         "present; FACS certification asks for an index of 0.70."
     )
-    title = f"Scores of {name}, on {scores['frames']:,} frames of {scores['people']} people"
+    title = f"Scores of {name}, on {scores['frames']:,} frames of {n_people(scores['people'])}"
     return Section.of(title, records, note=note)
 
 

@@ -16,7 +16,7 @@ from risorius_training.aus.presets import Preset
 from risorius_training.aus.report import Findings, coder_section, make_report
 from risorius_training.aus.validation import Folds, choose_folds, cross_validate
 from risorius_training.corpora import Corpus, CorpusError
-from risorius_training.corpora.corpus import TRAIN_ONLY, some
+from risorius_training.corpora.corpus import TRAIN_ONLY, n_people, some
 from risorius_training.corpora.identities import known_people
 from risorius_training.corpora.source import CorpusSource
 from risorius_training.evaluation import paired
@@ -113,7 +113,7 @@ def _prepare(source: CorpusSource, plan: TrainingPlan) -> tuple[Trainer, Folds |
         corpus, known = corpus.noting(_flattered(known, "the base model")), []
     elif known:
         corpus = corpus.noting(
-            f"{len(known)} people trained the base model, so they train here but are not scored: "
+            f"{n_people(len(known))} trained the base model, so they train here unscored: "
             f"{some(known, 10)}. If only their names are the same, add --keep-known-people."
         )
     seen = source.dataset(corpus)
@@ -173,7 +173,7 @@ def _without(
             f"{whom} was trained on all of these people ({some(known)}), so its scores would "
             "flatter it; if only their names are the same, add --keep-known-people"
         )
-    note = f"{len(known)} people are not scored, because {whom} was trained on them: "
+    note = f"{n_people(len(known))} went unscored, because {whom} was trained on them: "
     note += f"{some(known, 10)}. If only their names are the same, add --keep-known-people."
     return corpus.take(~is_known).noting(note), corpus.take(is_known)
 

@@ -126,6 +126,10 @@ def is_presence(target: str) -> bool:
     return target.endswith(PRESENCE) and is_au(target.removesuffix(PRESENCE))
 
 
+def n_people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"
+
+
 def some(names: Sequence[object], limit: int = 3) -> str:
     """The first few, for a message."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""

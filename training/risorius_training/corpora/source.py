@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from risorius_training.corpora.corpus import Corpus
+from risorius_training.corpora.corpus import Corpus, n_people
 from risorius_training.corpora.dataset import Dataset, load_dataset
 from risorius_training.corpora.recordings import Recording, load_recordings
 from risorius_training.corpora.registry import layout_of, load_corpus
@@ -57,7 +57,7 @@ class CorpusSource:
 
     def _describe(self, corpus: Corpus, size: str, people: Sequence[str]) -> None:
         self.tell(
-            f"{corpus.layout}: {size} of {len(set(people))} people; {', '.join(corpus.targets)}"
+            f"{corpus.layout}: {size} of {n_people(len(set(people)))}; {', '.join(corpus.targets)}"
         )
         for note in corpus.notes:
             self.tell(f"note: {note}")

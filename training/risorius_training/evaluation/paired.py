@@ -20,6 +20,7 @@ from risorius_training.evaluation.scores import (
 
 COMPARED = ["icc", "rmse", "f1"]
 FEWEST_UNITS = 5  # Resampling fewer gives intervals that are far too narrow.
+_LEAST_DIFFERENCE = 0.005  # A smaller one may be sure, but is no reason to change models.
 
 Comparison = dict[str, Any]
 
@@ -68,9 +69,16 @@ def _verdict(difference: dict[str, Estimate], sure: bool) -> str:
     if not sure:
         ahead = lead.value < 0 if metric == "rmse" else lead.value > 0
         return "unclear" if abs(lead.value) < 0.02 else "looks better" if ahead else "looks worse"
-    if metric != "rmse" and (lead.low > 0 or lead.high < 0):
+    if metric != "rmse" and _is_clear(lead):
         return "better" if lead.low > 0 else "worse"
-    return "lower error" if error.high < 0 else "higher error" if error.low > 0 else "unclear"
+    if _is_clear(error):
+        return "lower error" if error.high < 0 else "higher error"
+    return "unclear"
+
+
+def _is_clear(difference: Estimate) -> bool:
+    is_sure = difference.low > 0 or difference.high < 0
+    return is_sure and abs(difference.value) >= _LEAST_DIFFERENCE
 
 
 def conclusion(comparison: Comparison, ours: str, theirs: str) -> str:
