@@ -47,6 +47,28 @@ def test_a_living_face_that_comes_late_takes_over_from_a_picture(analyzer, wall)
     assert (change["face_id"], change["previous_id"]) == (1, 0)
 
 
+def dressed(actor, number):
+    """Above a larger stencil of a face, which ripples as cloth does."""
+    grey = cv2.GaussianBlur(cv2.resize(head("collins"), (200, 250)).mean(axis=2), (0, 0), 2)
+    stencil = np.where(grey > 160, 220, 30).astype(np.uint8)
+    y, x = np.indices(stencil.shape, np.float32)
+    rippled = cv2.remap(stencil, x + 2 * np.sin(y / 12 + number), y, cv2.INTER_LINEAR)
+    picture = np.full((520, 400, 3), 30, np.uint8)
+    picture[240:490, 100:300] = rippled[..., None]
+    if actor is not None:
+        picture[20:220, 125:275] = actor
+    return picture
+
+
+@pytest.mark.parametrize("late", [0, 8])
+def test_a_print_on_a_shirt_does_not_keep_the_seat_from_its_wearer(analyzer, late):
+    actors = [None] * late + acting()
+    results = watch(analyzer, [dressed(actor, i) for i, actor in enumerate(actors)])
+    is_wearer = [[face["box"][1] < 200 for face in r["faces"]] for r in results]
+    assert is_wearer[0] == [not late]
+    assert all(faces == [True] for faces in is_wearer[25 * bool(late) :])
+
+
 def test_a_living_face_keeps_its_seat_from_a_larger_living_one(analyzer):
     pictures = [beside(actor, scene()) for actor in acting()]
     for picture, other in zip(pictures[15:], acting(80), strict=False):

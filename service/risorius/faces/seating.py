@@ -1,7 +1,7 @@
 """Which faces are measured, when there may be more than `max_faces`.
 
 A seat is kept for a face that is briefly lost, and goes back to it when it returns. A picture gives
-its seat up to a living face.
+its seat up to a living face, and so does a print on clothes, although it moves.
 """
 
 from collections.abc import Container
@@ -15,6 +15,7 @@ _KEPT_S = 2.0
 _MOMENT_S = 0.3
 _SENIORITY = 0.1  # A face that had its seat for a smaller share of the holder's time passed by.
 _STILL_FOR_S = 1.0  # Before a face yields to a smaller one: a calm person is still for a moment.
+_CHEST_SIDES = 3.0  # How far it reaches below the chin.
 
 
 class Seating:
@@ -43,7 +44,7 @@ class Seating:
         self.seated = [track for track in self.seated if track in in_view]
         waiting = [track for track in in_view if track not in self.seated]
         if len(waiting) > 1 and len(in_view) > self._max_faces:
-            waiting.sort(key=self._priority)
+            waiting.sort(key=lambda track: self._priority(track, in_view))
         for track in waiting:
             if self.has_room:
                 if track in self.absent or self._finds_seat(track, in_view + lost, image, scene):
@@ -62,10 +63,11 @@ class Seating:
         self.seated.sort(key=lambda track: track.id or 0)
         self.absent = [track for track in self.absent if track not in (young, old)]
 
-    def _priority(self, track: Track) -> tuple[bool, ...]:
+    def _priority(self, track: Track, in_view: list[Track]) -> tuple[bool, ...]:
         """Lowest first. Ties stay in the order of finding, which is largest first."""
         is_picture = track.liveness.is_picture()
-        return not track.is_wanted, track not in self.absent, is_picture, track.id is None
+        is_print = any(_is_worn_by(track, other) for other in in_view)
+        return not track.is_wanted, is_print, track not in self.absent, is_picture, track.id is None
 
     def _seat(self, track: Track) -> None:
         if track.id is None:
@@ -103,6 +105,8 @@ class Seating:
         return is_clear and not someone_passes
 
     def _is_kept_from(self, track: Track, lost: Track, image: Image, scene: Scene) -> bool:
+        if _is_worn_by(lost, track) and track.liveness.lives():
+            return False
         if _was_there_first(track, lost) and not track.has_yielded:
             return False
         has_arrived = scene.differs_inside(lost.scene, track.face.box, image)
@@ -122,6 +126,8 @@ class Seating:
 def _outranks(track: Track, holder: Track) -> bool:
     if track.is_wanted != holder.is_wanted:
         return track.is_wanted and not _gives_way(track, holder)
+    if _is_worn_by(track, holder) or _is_worn_by(holder, track):
+        return track.has_been_clear and track.liveness.lives()
     if _was_there_first(track, holder):
         return track.liveness.lives() if track.has_yielded else not _gives_way(track, holder)
     is_smaller = track.face.box.side < holder.face.box.side
@@ -132,6 +138,15 @@ def _outranks(track: Track, holder: Track) -> bool:
 
 def _gives_way(track: Track, other: Track) -> bool:
     return other.liveness.lives() and track.liveness.is_picture()
+
+
+def _is_worn_by(track: Track, other: Track) -> bool:
+    """Whether it is something that only looks like a face, on the other's chest."""
+    if track.has_been_clear or not other.has_been_clear:
+        return False
+    (x, y), head = track.face.box.centre, other.face.box
+    is_below = 0 < y - head.y - head.height < _CHEST_SIDES * head.side
+    return is_below and abs(x - head.centre[0]) < head.side and not other.liveness.is_picture()
 
 
 def _was_there_first(track: Track, holder: Track) -> bool:

@@ -73,6 +73,7 @@ class Track:
         self.born_at = self.seen_at = self._pictured_at = self._traits_due = timestamp
         self._box_before = self.face.box
         self.measured_s = 0.0
+        self.has_been_clear = self.face.presence > SURE_PRESENCE
         self.past_a_cut = False
         self.is_adrift = False  # The last region did not hold it, so `face` is a poor guide.
         self.is_wanted = False  # It resembles someone whom the user has asked for.
@@ -87,6 +88,7 @@ class Track:
         self._box_before = self.face.box
         self.face, self.look, self.scene = sighting.face, sighting.look, scene
         self.seen_at, self.past_a_cut, self.is_adrift = timestamp, False, False
+        self.has_been_clear |= self.face.presence > SURE_PRESENCE
         if not alone:
             return
         self.liveness.see(*sighting.seen, timestamp)
