@@ -116,7 +116,8 @@ def http_camera(picture, *, frames_a_connection=None, files=None):
             for number in ticks(stopped):
                 if number == frames_a_connection:
                     return
-                jpeg = cv2.imencode(".jpg", picture(number))[1].tobytes()
+                if not isinstance(jpeg := picture(number), bytes):
+                    jpeg = cv2.imencode(".jpg", jpeg)[1].tobytes()
                 part = b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
                 self.wfile.write(part % (len(jpeg), jpeg))
 

@@ -3,6 +3,7 @@
 import json
 import threading
 
+import cv2
 import numpy as np
 import pytest
 from websockets.sync.server import serve
@@ -11,6 +12,7 @@ from actors import hall
 from relay import running_relay
 from risorius.client import Client
 from risorius.client.framing import Framing
+from risorius.decode.pictures import EncodedPicture
 from serving import PATIENCE_S, wait_until
 
 
@@ -50,6 +52,20 @@ def test_regions_take_fewer_bytes_and_give_the_same_faces(relay, zoom):
     assert n_bytes < 0.8 * whole_bytes
     assert np.abs(boxes - whole_boxes).max() <= 3 * zoom
     assert np.abs(aus - whole_aus).mean() < 0.05
+
+
+@pytest.mark.parametrize(("zoom", "is_cut"), [(1, False), (3, True)])
+def test_a_cameras_jpegs_are_cut_only_if_large_and_may_be_damaged(relay, zoom, is_cut):
+    jpegs = [cv2.imencode(".jpg", hall(number, zoom))[1].tobytes() for number in range(20)]
+    jpegs[15] = jpegs[15][: len(jpegs[15]) // 2] + b"\xff\xd9"
+    with Client(relay.url) as client, client.stream(mode="live") as stream:
+        replies = []
+        for number, jpeg in enumerate(jpegs):
+            stream.send(EncodedPicture(jpeg), number / 30)
+            replies.append(stream.receive())
+    assert replies[15]["code"] == "bad_picture"
+    assert all(is_in_place(reply, n, zoom) for n, reply in enumerate(replies) if n != 15)
+    assert (relay.n_bytes_sent < sum(map(len, jpegs))) == is_cut
 
 
 def test_whole_frame_follows_a_new_size_a_reset_and_a_lost_connection(relay):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from cameras import FPS, PASSWORD, http_camera, needs_mediamtx, rtsp_camera
-from risorius.decode import read_network_camera
+from risorius.decode import decode_picture, read_network_camera
 from risorius.errors import BadVideo
 
 CLIP = Path(__file__).with_name("clips") / "longer_sound.mkv"
@@ -77,6 +77,16 @@ def test_time_and_numbers_go_on_over_many_connections():
         frames = list(islice(read_network_camera(f"{url}/video", end_s=20), 8))
     assert len(frames) == 8
     assert (np.diff([frame[:2] for frame in frames], axis=0) > 0).all()
+
+
+def test_a_motion_jpeg_camera_gives_its_jpegs_own_pixels_and_leaves_out_damaged_ones():
+    noise = np.random.default_rng(0).integers(0, 256, (96, 160, 3), np.uint8)
+    jpeg = cv2.imencode(".jpg", noise)[1].tobytes()
+    damaged = jpeg[: len(jpeg) // 2] + jpeg[-2:]
+    with http_camera(lambda number: damaged if number % 2 else jpeg) as url:
+        frames = list(islice(read_network_camera(f"{url}/video", end_s=20), 4))
+    assert [np.array_equal(frame.image, decode_picture(jpeg)) for frame in frames] == [True] * 4
+    assert all(frame.index % 2 == 0 for frame in frames)
 
 
 @pytest.mark.parametrize("ended_by", ["end_s", "stop"])

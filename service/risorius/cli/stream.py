@@ -154,12 +154,12 @@ def _frames(shots: Iterable["Shot"], name: str, *, paced: bool) -> Iterator["Tim
     zero = None
     try:
         for shot in shots:
-            if isinstance(shot.picture, OSError):
-                raise shot.picture
+            if isinstance(shot.content, OSError):
+                raise shot.content
             if paced:
                 zero = time.perf_counter() - shot.timestamp if zero is None else zero
                 time.sleep(max(zero + shot.timestamp - time.perf_counter(), 0))
-            yield shot.picture, shot.timestamp
+            yield shot.content, shot.timestamp
     except BadVideo as error:
         raise BadVideo(f"{name}: {error}") from None
 

@@ -10,11 +10,12 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from risorius.arrays import Image
 from risorius.client.errors import ConnectionFailed, ServiceError
 from risorius.client.framing import Cut
+from risorius.decode.window import ArrayPicture, FrameWindow, LazyPicture
 from risorius.errors import BadOption, BadPicture
 from risorius.protocol import BaselineData
 
 T = TypeVar("T")
-Picture = Image | bytes | bytearray | memoryview
+Picture = Image | bytes | bytearray | memoryview | LazyPicture
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 REPLY_TIMEOUT_S = 90.0  # Longer than the service waits for a worker.
@@ -31,6 +32,13 @@ AnyBaseline = BaselineData | _Exportable
 
 def baseline_data(baseline: AnyBaseline) -> BaselineData:
     return baseline if isinstance(baseline, dict) else baseline.to_dict()
+
+
+def _checked(image: Image) -> ArrayPicture:
+    shape, dtype = getattr(image, "shape", ()), getattr(image, "dtype", type(image).__name__)
+    if dtype != "uint8" or shape[2:] != (3,) or 0 in shape:
+        raise BadPicture(f"expected encoded bytes or a uint8 BGR array, got {dtype} {shape}")
+    return ArrayPicture(image)
 
 
 class Endpoint:
@@ -69,18 +77,21 @@ class Endpoint:
     ) -> bytes:
         if isinstance(picture, bytes | bytearray | memoryview):
             return bytes(picture)
-        return await asyncio.to_thread(self._encode_array, picture, live, cut)
+        lazy = picture if isinstance(picture, LazyPicture) else _checked(picture)
+        if lazy.encoded and not cut and not self._jpeg_quality:
+            return lazy.encoded
+        return await asyncio.to_thread(self._encode_pixels, lazy, live, cut)
 
-    def _encode_array(self, image: Image, live: bool, cut: Cut | None) -> bytes:
+    def _encode_pixels(self, picture: LazyPicture, live: bool, cut: Cut | None) -> bytes:
         import cv2
 
-        shape, dtype = getattr(image, "shape", ()), getattr(image, "dtype", type(image).__name__)
-        if dtype != "uint8" or shape[2:] != (3,) or 0 in shape:
-            raise BadPicture(f"expected encoded bytes or a uint8 BGR array, got {dtype} {shape}")
         if cut:
-            (x, y, width, height), shrink = cut
-            part, size = image[y : y + height, x : x + width], (width // shrink, height // shrink)
+            window, shrink = FrameWindow(*cut.region), cut.shrink
+            size = window.width // shrink, window.height // shrink
+            part = picture.part(window, shrink).image
             image = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
+        else:
+            image = picture.whole()
         if quality := self._jpeg_quality or (live and _LIVE_JPEG_QUALITY):
             return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
         # Both are exact. BMP costs next to no time, and on one machine its size costs nothing.

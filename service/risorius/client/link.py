@@ -12,9 +12,8 @@ from typing import Any, cast
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from risorius.arrays import Image
 from risorius.carryover import Carryover
-from risorius.client.endpoint import REPLY_TIMEOUT_S, Endpoint
+from risorius.client.endpoint import REPLY_TIMEOUT_S, Endpoint, Picture
 from risorius.client.errors import ConnectionFailed, ServiceError
 from risorius.client.framing import Framing
 from risorius.protocol import CalibrationEnded, Ready
@@ -34,9 +33,8 @@ class Request:
     picture: bytes | None = None
     frame: int | None = None
     framing: Framing | None = None
-    whole: Image | None = (
-        None  # If `picture` is a region: the frame, should it be needed after all.
-    )
+    # If `picture` is a region: the frame, should it be needed after all.
+    whole: Picture | None = None
     reply: asyncio.Future[Message | Exception] = field(default_factory=asyncio.Future)
 
     def drop(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
@@ -13,7 +14,8 @@ from risorius.client.endpoint import AnyBaseline, Endpoint, Picture, baseline_da
 from risorius.client.errors import ServiceError
 from risorius.client.framing import Framing
 from risorius.client.link import Link, Message, Request
-from risorius.errors import BadBaseline, BadTimestamp
+from risorius.decode.window import LazyPicture
+from risorius.errors import BadBaseline, BadPicture, BadTimestamp
 from risorius.options import FaceChoice
 from risorius.protocol import (
     MAX_TEXT_LENGTH,
@@ -30,6 +32,7 @@ from risorius.results import Result
 TimedPicture = tuple[Picture, float | None]
 
 _LIVE_PATIENCE_S = 0.01
+_WORTH_DECODING = 500_000  # Pixels. A camera's smaller JPEG is better passed on than cut.
 
 
 class AsyncRemoteStream:
@@ -166,17 +169,22 @@ class AsyncRemoteStream:
         return request
 
     async def _frame_request(self, picture: Picture, timestamp: float) -> Request:
-        """Only arrays are cut: an encoded picture would first have to be decoded."""
-        shape = picture.shape if self._is_live and isinstance(picture, np.ndarray) else ()
+        shape = _shape_to_cut(picture) if self._is_live else ()
         if shape != self._link.framing.shape:
             self._link.framing = Framing(shape)
         framing = self._link.framing
         cut = framing.next_cut(timestamp) if shape else None
-        data = await self._endpoint.encode(picture, live=self._is_live, cut=cut)
+        try:
+            data = await self._endpoint.encode(picture, live=self._is_live, cut=cut)
+        except BadPicture:
+            if not isinstance(picture, LazyPicture) or not picture.encoded:
+                raise
+            data, cut = picture.encoded, None  # The service answers a damaged frame.
         request = Request({"type": "frame", "timestamp": timestamp}, data, self._n_frames, framing)
         if cut:
             request.message["region"] = cut.region
-            request.whole = np.array(picture)  # The caller may fill the same array again.
+            # The caller may fill the same array again.
+            request.whole = picture.copy() if isinstance(picture, np.ndarray) else picture
         return request
 
     async def _command(self, message: Message, picture: bytes | None = None) -> Message:
@@ -184,6 +192,14 @@ class AsyncRemoteStream:
         async with self._in_order:
             await self._link.submit(request)
         return _checked(await _reply_to(request))
+
+
+def _shape_to_cut(picture: Picture) -> tuple[int, ...]:
+    """Empty for a picture that always goes whole."""
+    if isinstance(picture, LazyPicture):
+        is_small = math.prod(picture.size) < _WORTH_DECODING
+        return () if picture.encoded and is_small else picture.size
+    return picture.shape if isinstance(picture, np.ndarray) else ()
 
 
 async def _reply_to(request: Request) -> Message:

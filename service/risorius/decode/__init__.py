@@ -8,7 +8,7 @@ from risorius.lazy import on_first_use
 
 if TYPE_CHECKING:
     from risorius.decode.camera import read_camera
-    from risorius.decode.network import read_network_camera
+    from risorius.decode.network import network_frames, read_network_camera
     from risorius.decode.pictures import decode_picture
     from risorius.decode.timing import Frame
     from risorius.decode.video import probe_video, read_pipe, read_video, read_video_lazily
@@ -22,6 +22,7 @@ __all__ = [
     "LazyPicture",
     "PictureHeader",
     "decode_picture",
+    "network_frames",
     "probe_video",
     "read_camera",
     "read_header",
@@ -36,6 +37,7 @@ _HOMES = {
     "Frame": "timing",
     "LazyPicture": "window",
     "decode_picture": "pictures",
+    "network_frames": "network",
     "probe_video": "video",
     "read_camera": "camera",
     "read_network_camera": "network",

@@ -7,21 +7,23 @@ import threading
 import time
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from contextlib import closing, suppress
 
 import av
 from av.container import InputContainer
-from av.video.frame import VideoFrame
+from av.packet import Packet
+from av.video.stream import VideoStream
 
 from risorius.decode.addresses import CameraAddress
 from risorius.decode.containers import family
 from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
+from risorius.decode.pictures import EncodedPicture
 from risorius.decode.streams import QUICK_START, own_time_s, video_stream
-from risorius.decode.timing import Frame, LiveClock, Selection, converted
+from risorius.decode.timing import Frame, LazyFrame, LiveClock, Selection
 from risorius.decode.video import every_frame
-from risorius.errors import BadVideo, ClientError
+from risorius.decode.window import LazyPicture
+from risorius.errors import BadPicture, BadVideo, ClientError
 
 _ONLY_THE_NETWORK = {"protocol_whitelist": "http,https,httpproxy,tcp,tls,rtp,udp,crypto"}
 # Over UDP, a lost packet smears the picture for seconds.
@@ -39,14 +41,6 @@ _SNAPSHOTS = ("jpeg_pipe", "image2")
 _logger = logging.getLogger(__name__)
 
 
-class _Received(NamedTuple):
-    number: int
-    timestamp: float
-    frame: VideoFrame
-    aspect: float
-    display: Display
-
-
 def read_network_camera(
     address: str | CameraAddress,
     *,
@@ -62,10 +56,23 @@ def read_network_camera(
     An address that serves a recording is read once, in full.
     """
     address = CameraAddress.parse(address) if isinstance(address, str) else address
-    selection, container = Selection(fps, start_s, end_s), _connect(address)
+    with closing(network_frames(address, Selection(fps, start_s, end_s), stop)) as frames:
+        for index, timestamp, picture in frames:
+            try:
+                image = picture.whole()
+            except BadPicture:
+                continue
+            yield Frame(index, timestamp, image)
+
+
+def network_frames(
+    address: CameraAddress, selection: Selection, stop: threading.Event | None
+) -> Generator[LazyFrame, None, None]:
+    """A Motion JPEG camera's pictures are not yet decoded, so one may prove to be damaged."""
+    container = _connect(address)
     if (container.duration or (container.size or 0) > 0) and not _is_snapshot(container):
         with container:
-            yield from converted(every_frame(container, selection, MAX_PIXELS))
+            yield from every_frame(container, selection, MAX_PIXELS)
         return
     receiver, first = _Receiver(address, container), None
     try:
@@ -77,8 +84,7 @@ def read_network_camera(
             if selection.is_over(now_s):
                 return
             if got and selection.takes(now_s):
-                image = got.display.show(got.frame, got.aspect).whole()
-                yield Frame(got.number - first.number, now_s, image)
+                yield LazyFrame(got.index - first.index, now_s, got.picture)
     finally:
         receiver.close()
 
@@ -112,11 +118,11 @@ def _is_snapshot(container: InputContainer) -> bool:
 
 
 class _Receiver:
-    """A thread that decodes frames as they come, so that none grow old in the network's buffers."""
+    """A thread that takes frames as they come, so that none grow old in the network's buffers."""
 
     def __init__(self, address: CameraAddress, container: InputContainer) -> None:
         self._address = address
-        self._waiting: deque[_Received] = deque(maxlen=_MAX_WAITING)
+        self._waiting: deque[LazyFrame] = deque(maxlen=_MAX_WAITING)
         self._news, self._closed = threading.Condition(), threading.Event()
         self._failure: Exception | None = None
         self._count = 0
@@ -124,7 +130,7 @@ class _Receiver:
         self._thread = threading.Thread(target=self._run, args=(container,), daemon=True)
         self._thread.start()
 
-    def take(self) -> _Received | None:
+    def take(self) -> LazyFrame | None:
         """The oldest frame that is still fresh, or None after a short wait."""
         with self._news:
             self._news.wait_for(lambda: self._waiting or self._failure, timeout=0.1)
@@ -176,9 +182,9 @@ class _Receiver:
             return _reason(error)
         return "it ended the stream"
 
-    def _frames(self, container: InputContainer) -> Iterator[_Received]:
+    def _frames(self, container: InputContainer) -> Iterator[LazyFrame]:
         stream = video_stream(container)
-        display, timed = Display(stream, MAX_PIXELS), family(stream) not in _UNTIMED
+        display = Display(stream, MAX_PIXELS)
         self.clock.reconnect()
         heard = time.perf_counter()
         for packet in container.demux(stream):
@@ -186,13 +192,27 @@ class _Receiver:
                 return
             if time.perf_counter() - heard > _UNDECODED_S:
                 raise BadVideo("none of its frames can be decoded")
-            frames = []
-            with suppress(av.error.InvalidDataError):  # The next key frame mends it.
-                frames = [frame for frame in stream.decode(packet) if not frame.is_corrupt]
-            for frame in frames:
-                own_s = own_time_s(frame, stream) if timed else None
+            for own_s, picture in _pictures(packet, stream, display):
                 if own_s is None and family(stream) == "rtsp":  # As is the first after any gap.
                     continue
                 heard, timestamp = time.perf_counter(), self.clock.place(own_s)
-                yield _Received(self._count, timestamp, frame, display.aspect(), display)
+                yield LazyFrame(self._count, timestamp, picture)
                 self._count += 1
+
+
+def _pictures(
+    packet: "Packet[VideoStream]", stream: VideoStream, display: Display
+) -> Iterator[tuple[float | None, LazyPicture]]:
+    """Each with the camera's own time, if it gives one. A whole JPEG is kept as it is."""
+    is_timed = family(stream) not in _UNTIMED
+    if stream.codec_context.name == "mjpeg" and not is_timed and display.aspect() == 1:
+        data = bytes(packet).rstrip(b"\0\r\n")
+        if data.endswith(b"\xff\xd9"):
+            with suppress(BadPicture):
+                yield None, EncodedPicture(data)
+            return
+    with suppress(av.error.InvalidDataError):  # The next key frame mends it.
+        for frame in stream.decode(packet):
+            if not frame.is_corrupt:
+                own_s = own_time_s(frame, stream) if is_timed else None
+                yield own_s, display.show(frame, display.aspect())

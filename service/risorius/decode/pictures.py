@@ -39,8 +39,10 @@ def decode_picture(data: bytes, *, max_pixels: int = MAX_PIXELS) -> Image:
 class EncodedPicture(LazyPicture):
     """Only a JPEG is shrunk, and only as far as its sides divide: only there it saves time."""
 
+    encoded: bytes
+
     def __init__(self, data: bytes, max_pixels: int = MAX_PIXELS) -> None:
-        self._data, self._max_pixels = data, max_pixels
+        self.encoded, self._max_pixels = data, max_pixels
         header = self._header = read_header(data, max_pixels=max_pixels, thorough=True)
         self._decoded: dict[int, FramePart] = {}
         if header.format == "JPEG":
@@ -58,9 +60,9 @@ class EncodedPicture(LazyPicture):
         if shrink not in self._decoded:
             with blaming_the_picture(header.format):
                 if is_jpeg:
-                    image, granted = decode_jpeg(self._data, header, shrink)
+                    image, granted = decode_jpeg(self.encoded, header, shrink)
                 else:
-                    image, granted = _DECODERS[header.format](self._data, self._max_pixels), 1
+                    image, granted = _DECODERS[header.format](self.encoded, self._max_pixels), 1
             self._decoded[shrink] = FramePart.whole(upright(image, header.orientation), granted)
         return self._decoded[shrink]
 

@@ -43,6 +43,7 @@ class LazyPicture:
     """
 
     size: tuple[int, int]  # Width and height, upright.
+    encoded: bytes | None = None  # The whole of it, if it came as a file.
 
     def whole(self) -> Image:
         raise NotImplementedError

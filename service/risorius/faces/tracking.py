@@ -17,6 +17,7 @@ from risorius.faces.track import RECENT_S, STEADY, Sighting, Track, Traits
 
 _SEARCH_HARD_S = 0.5
 _PLACES_WATCHED = 4
+_CROWD = 9  # The first search for so many faces will need every pixel anyway.
 _CROWDED_OVERLAP = 0.15
 _WANTED_RESEMBLANCE = 0.7
 # A face that moves further in a frame may outrun a window, and is fitted loosely in its old crop.
@@ -64,6 +65,8 @@ class Tracker:
 
     def shrink_for(self, longer_side: int) -> int:
         """How many times smaller the next picture may be decoded."""
+        if self.frame_size is None and self._max_faces >= _CROWD:
+            return 1
         sides = [track.face.box.side * self._shrink for track in self._seating.seated]
         return choose_shrink(longer_side, sides, self._seating.has_room, self._shrink)
 

@@ -19,7 +19,7 @@ from risorius import SAMPLE_CLIP, decode
 from risorius.arrays import Image
 from risorius.decode import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from risorius.decode.addresses import CameraAddress, is_address
-from risorius.decode.timing import USUAL_FPS, Frame, Selection
+from risorius.decode.timing import USUAL_FPS, Frame, LazyFrame, Selection
 from risorius.decode.window import LazyPicture
 from risorius.errors import BadOption, BadVideo
 
@@ -259,9 +259,9 @@ class _StandardInput(io.FileIO):
         return stat.S_ISREG(os.fstat(self.fileno()).st_mode)
 
 
-def _live_frames(source: Source, span: Span, stop: threading.Event) -> Iterator[Frame]:
+def _live_frames(source: Source, span: Span, stop: threading.Event) -> Iterator[Frame | LazyFrame]:
     if isinstance(source.camera, CameraAddress):
-        yield from decode.read_network_camera(source.camera, **asdict(span), stop=stop)
+        yield from decode.network_frames(source.camera, Selection(**asdict(span)), stop)
     elif isinstance(source.camera, int):
         yield from decode.read_camera(source.camera, **asdict(span))
     elif sys.stdin.isatty():
