@@ -4,7 +4,9 @@ import pytest
 
 from portraits import acting, scene
 from risorius.decode import decode_picture, read_video, read_video_lazily
-from risorius.decode.window import ArrayPicture
+from risorius.decode.pictures import EncodedPicture
+from risorius.decode.window import ArrayPicture, FrameWindow
+from risorius.errors import BadPicture
 from risorius.faces import Tracker
 
 FPS = 30
@@ -61,6 +63,42 @@ def test_a_video_gives_the_same_numbers_whether_or_not_it_is_converted_whole(ana
 def test_jpegs_give_the_same_numbers_as_their_pixels(analyzer):
     jpegs = [cv2.imencode(".jpg", frame)[1].tobytes() for frame in moving(range(100, 130, 3))]
     assert faces(analyzer, jpegs) == faces(analyzer, map(decode_picture, jpegs))
+
+
+@pytest.mark.parametrize("shrink", [1, 2, 4])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        [],
+        [cv2.IMWRITE_JPEG_RST_INTERVAL, 7],
+        [cv2.IMWRITE_JPEG_PROGRESSIVE, 1],
+        [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422],
+        [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444],
+    ],
+)
+def test_part_of_a_jpeg_has_the_pixels_of_the_whole(settings, shrink):
+    noise = np.random.default_rng(0).integers(0, 256, (360, 200, 3), np.uint8)
+    jpeg, window = cv2.imencode(".jpg", noise, settings)[1].tobytes(), FrameWindow(64, 64, 128, 128)
+    part = EncodedPicture(jpeg).part(window, shrink)
+    expected = EncodedPicture(jpeg).shrunk(shrink).cut(window)
+    assert part[1:] == expected[1:]
+    np.testing.assert_array_equal(part.image, expected.image)
+
+
+@pytest.mark.parametrize(("share", "is_read"), [(0.3, False), (0.6, False), (0.97, True)])
+def test_a_followed_face_is_read_only_if_a_jpegs_damage_lies_below_it(analyzer, share, is_read):
+    jpegs = [cv2.imencode(".jpg", frame)[1].tobytes() for frame in moving([100] * 8)]
+    stream = analyzer.stream()
+    for number, jpeg in enumerate(jpegs[:-1]):
+        stream.process(jpeg, number / FPS)
+    cut = jpegs[-1][: int(share * len(jpegs[-1]))] + b"\xff\xd9"
+    if is_read:
+        assert (
+            stream.process(cut, 7 / FPS)["faces"][0]["aus"] == faces(analyzer, jpegs)[-1][0]["aus"]
+        )
+    else:
+        with pytest.raises(BadPicture):
+            stream.process(cut, 7 / FPS)
 
 
 def test_a_cut_to_another_person_is_seen_in_its_first_frame(analyzer):

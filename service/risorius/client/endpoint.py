@@ -88,8 +88,11 @@ class Endpoint:
         if cut:
             window, shrink = FrameWindow(*cut.region), cut.shrink
             size = window.width // shrink, window.height // shrink
-            part = picture.part(window, shrink).image
-            image = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
+            if picture.encoded:
+                picture.shrunk(shrink)  # Read to its end, so that any damage is found.
+            image = cv2.resize(
+                picture.part(window, shrink).image, size, interpolation=cv2.INTER_AREA
+            )
         else:
             image = picture.whole()
         if quality := self._jpeg_quality or (live and _LIVE_JPEG_QUALITY):

@@ -24,15 +24,16 @@ _NEEDED = FRAMES | {0xC4, 0xDB, 0xDD, 0xEE}  # Tables, the restart interval, Ado
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _READ_AHEAD = bytes(16)
 _HOLE = bytes(512)
+_WORTH_STOPPING = 0.85  # Of the rows.
 
 
 def decode_jpeg(data: bytes, header: PictureHeader, shrink: int) -> tuple[Image, int]:
     """The picture as stored, up to `shrink` times smaller, and by how much."""
     with suppress(*_COMPLAINTS):
-        return _decode_strictly(data, header, shrink), shrink
+        return _decode(data, header, shrink), shrink
     tidy, one_scan = _tidied(data)
     try:
-        return _decode_strictly(tidy + _END, header, shrink), shrink
+        return _decode(tidy + _END, header, shrink), shrink
     except _COMPLAINTS as error:
         # Webcams leave spare bytes after a scan, but so does a stretch that was never written.
         if _DAMAGE.search(str(error)) or ("extraneous" in str(error) and _HOLE in tidy):
@@ -42,12 +43,26 @@ def decode_jpeg(data: bytes, header: PictureHeader, shrink: int) -> tuple[Image,
     return from_pillow(JpegImageFile(file), header.width * header.height), 1
 
 
-def _decode_strictly(data: bytes, header: PictureHeader, shrink: int) -> Image:
+def decode_top(data: bytes, header: PictureHeader, shrink: int, rows: int) -> Image | None:
+    """Only the first `rows`, by a header that claims no more. None if that would save nothing.
+
+    Damage shows only at a JPEG's end, so the caller must judge the pixels themselves.
+    """
+    marker, start, _ = next(each for each in segments(data, len(data)) if each[0] in FRAMES)
+    if marker == PROGRESSIVE or rows > _WORTH_STOPPING * header.height or not data.endswith(_END):
+        return None
+    shorter = b"".join((data[: start + 5], rows.to_bytes(2), data[start + 7 :]))
+    with suppress(*_COMPLAINTS):
+        return _decode(shorter, header._replace(height=rows), shrink, strict=False)
+    return None
+
+
+def _decode(data: bytes, header: PictureHeader, shrink: int, *, strict: bool = True) -> Image:
     width, height = header.width // shrink, header.height // shrink
     least = {"min_width": width, "min_height": height} if shrink > 1 else {}
     # libjpeg-turbo writes aligned rows past the cache, and we are about to read them.
     misaligned = np.empty(3 * width * height + 4, np.uint8)[4:]
-    image: Image = simplejpeg.decode_jpeg(data, "BGR", buffer=misaligned, **least)
+    image: Image = simplejpeg.decode_jpeg(data, "BGR", buffer=misaligned, strict=strict, **least)
     return image
 
 

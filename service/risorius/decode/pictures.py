@@ -13,7 +13,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from risorius.arrays import Image
 from risorius.decode.headers import MAX_PIXELS, read_header, tiff
 from risorius.decode.headers.plain import PNG_BITS_AT, is_run_length_bmp
-from risorius.decode.jpeg import decode_jpeg
+from risorius.decode.jpeg import decode_jpeg, decode_top
 from risorius.decode.libraries import (
     blaming_the_picture,
     from_deep,
@@ -22,7 +22,7 @@ from risorius.decode.libraries import (
     with_opencv,
 )
 from risorius.decode.orientation import upright, upright_size
-from risorius.decode.window import FramePart, LazyPicture
+from risorius.decode.window import FramePart, FrameWindow, LazyPicture
 
 _DEEP = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR  # Pillow keeps only a colour's high byte.
 _WHITE_IS_ZERO, _RGB = 0, 2
@@ -65,6 +65,17 @@ class EncodedPicture(LazyPicture):
                     image, granted = _DECODERS[header.format](self.encoded, self._max_pixels), 1
             self._decoded[shrink] = FramePart.whole(upright(image, header.orientation), granted)
         return self._decoded[shrink]
+
+    def part(self, window: FrameWindow, shrink: int) -> FramePart:
+        """The rows below it are not read, so a damaged JPEG may give a spoiled part."""
+        header = self._header
+        shrink = math.gcd(shrink, header.width, header.height)
+        if header.format == "JPEG" and header.orientation == 1 and shrink not in self._decoded:
+            # One row of blocks more, since colours are interpolated from it.
+            top = FrameWindow(0, 0, header.width, window.y + window.height + 16)
+            if (image := decode_top(self.encoded, header, shrink, top.height)) is not None:
+                return FramePart(image, top, shrink, self.size).cut(window)
+        return super().part(window, shrink)
 
 
 def _png(data: bytes, max_pixels: int) -> Image:

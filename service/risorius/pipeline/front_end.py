@@ -23,7 +23,7 @@ from risorius.results import Flag
 
 Picture = Image | bytes | bytearray | memoryview | LazyPicture
 _ENCODED = bytes, bytearray, memoryview
-_WORTH_A_WINDOW = 500_000  # Pixels. In a smaller frame, a window saves no more than it costs.
+_WORTH_A_WINDOW = 250_000  # Pixels left out. With fewer, a window saves no more than it costs.
 
 # Bundles read the roll, and were trained on heads that lean a little. One that leans further is
 # described as upright, which changes nothing else in a descriptor.
@@ -117,8 +117,8 @@ def _track(
     """
     width, height = size = picture.size
     shrink, spent_s = tracker.shrink_for(max(size)), 0.0
-    may_cut = width * height >= _WORTH_A_WINDOW and size == tracker.frame_size
-    if may_cut and (window := tracker.window(timestamp, shrink)):
+    window = tracker.window(timestamp, shrink) if size == tracker.frame_size else None
+    if window and width * height - window.width * window.height >= _WORTH_A_WINDOW:
         part = picture.part(window, shrink)
         began = perf_counter()
         found = tracker.try_window(part, timestamp)
