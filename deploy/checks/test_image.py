@@ -94,7 +94,7 @@ def image():
 
 
 def files_in(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.nb?")}
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.kernel")}
 
 
 def test_the_image_serves_offline_read_only_and_unprivileged(image):
