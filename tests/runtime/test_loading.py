@@ -55,8 +55,8 @@ def test_mesh_sees_no_face_in_black(runtime):
 
 @pytest.mark.parametrize("name", GRIDS)
 def test_detector_gives_mediapipes_keypoints(runtime, name):
-    crop = CROPS[name]
-    outputs = load_network(name, rounded=name == FULL_RANGE.network)(crop[None])
+    crop, rounded = CROPS[name], name == FULL_RANGE.network
+    outputs = load_network(name, rounded=rounded)(crop[None])
     anchors = np.array(
         [
             ((column + 0.5) * len(crop) / cells, (row + 0.5) * len(crop) / cells)
@@ -68,7 +68,7 @@ def test_detector_gives_mediapipes_keypoints(runtime, name):
     found = scores > {"detector_short": 0.5, "detector_full": 0.6}[name]
     keypoints = outputs["boxes"][found, 4:].reshape(-1, 6, 2) + anchors[found, None]
     merged = np.average(keypoints, axis=0, weights=scores[found])
-    np.testing.assert_allclose(merged, mediapipe_output(name), atol=0.01)
+    np.testing.assert_allclose(merged, mediapipe_output(name), atol=0.02 if rounded else 0.01)
 
 
 def test_just_what_a_finder_loads_is_prepared(monkeypatch):

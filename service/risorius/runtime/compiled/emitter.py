@@ -20,6 +20,10 @@ INT32 = ir.IntType(32)
 INDEX = ir.IntType(64)
 POINTER = ir.PointerType()
 
+# x86's instructions for 16-bit integers, by the floats in a vector.
+_MULTIPLY_PAIRS = {8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}
+_PACK = {8: "llvm.x86.avx2.packssdw", 16: "llvm.x86.avx512.packssdw.512"}
+
 # A kernel takes its place in the table of operands, and the network's input. It returns the place
 # after its last operand.
 KERNEL_TYPE = ir.FunctionType(POINTER, [POINTER, POINTER])
@@ -186,16 +190,16 @@ class Emitter:
             return self._call(f"llvm.fmuladd.v{self.lanes}f32", a, b, c)
         halves = ir.VectorType(INT16, 2 * self.lanes)
         a, b = (Value(self.builder, self.builder.bitcast(x.raw, halves)) for x in (a, b))
-        products = self._call("llvm.x86.avx2.pmadd.wd", a, b, kind=c.raw.type)
+        products = self._call(_MULTIPLY_PAIRS[self.lanes], a, b, kind=c.raw.type)
         return Value(self.builder, self.builder.add(c.raw, products.raw))
 
     def narrow(self, first: Value, second: Value) -> Value:
         """Two vectors of floats, rounded, as one of 16-bit integers."""
-        wide, halves = ir.VectorType(INT32, 8), ir.VectorType(INT16, 16)
-        rounded = (self._call("llvm.x86.avx.cvt.ps2dq.256", x, kind=wide) for x in (first, second))
-        packed = self._call("llvm.x86.avx2.packssdw", *rounded, kind=halves)
-        in_order = [4 * quarter + i for quarter in (0, 2, 1, 3) for i in range(4)]
-        return self._shuffle(packed, in_order)
+        wide, halves = ir.VectorType(INT32, self.lanes), ir.VectorType(INT16, 2 * self.lanes)
+        rounding = f"llvm.lrint.v{self.lanes}i32.v{self.lanes}f32"
+        rounded = (self._call(rounding, x, kind=wide) for x in (first, second))
+        packed = self._call(_PACK[self.lanes], *rounded, kind=halves)  # Four of each in turn.
+        return self._shuffle(packed, sorted(range(2 * self.lanes), key=lambda i: i // 4 % 2))
 
     def total(self, vector: Value) -> Value:
         while (count := vector.raw.type.count) > 1:

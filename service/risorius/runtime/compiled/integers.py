@@ -1,4 +1,4 @@
-"""Convolution in 16-bit integers, of which AVX2 multiplies twice as many at once as of floats.
+"""Convolution in 16-bit integers, of which x86 multiplies twice as many at once as of floats.
 
 The rows of a window are scaled, anew each time, to a Euclidean length under 2^15, and each output
 channel's weights to one under 2^16. So every value fits 16 bits and, by Cauchy-Schwarz, every sum
@@ -16,7 +16,6 @@ from risorius.runtime.compiled.convolution import Product
 from risorius.runtime.compiled.emitter import INT16, Emitter, Pointer, Value
 from risorius.runtime.compiled.layers import Window, Writer
 
-_BLOCK = 16  # Integers in a vector.
 _LENGTH = 32_000.0  # Leaves room for rounding, which lengthens n values by up to sqrt(n) / 2.
 _TINY = 1e-30  # Keeps zeros from being divided by zero.
 
@@ -28,14 +27,15 @@ class Narrow:
     rows: int
     length: int
     margin: int
+    block: int  # Integers in a vector.
 
     @classmethod
-    def of(cls, window: Window, width: int) -> Self | None:
+    def of(cls, window: Window, width: int, lanes: int) -> Self | None:
         """None unless the rows are whole vectors."""
-        length = width * window.depth
+        length, block = width * window.depth, 2 * lanes
         # An odd number of taps is made up to pairs, and the last one reaches a little further.
-        margin = math.ceil((window.size // 2 * window.depth + window.depth % 2) / _BLOCK) * _BLOCK
-        return None if length % _BLOCK else cls(window.size, length, margin)
+        margin = math.ceil((window.size // 2 * window.depth + window.depth % 2) / block) * block
+        return None if length % block else cls(window.size, length, margin, block)
 
     @property
     def size(self) -> int:
@@ -44,7 +44,7 @@ class Narrow:
 
     def start(self, row: int) -> int:
         """In integers from the start of the result."""
-        return _BLOCK + self.margin + row * (self.length + self.margin)
+        return self.block + self.margin + row * (self.length + self.margin)
 
     def emit(self, e: Emitter) -> None:
         result = e.operand()
@@ -53,7 +53,7 @@ class Narrow:
         result[0] = unit
         gain, integers = e.broadcast(e.number(1) / unit), Pointer(e, result.raw, INT16)
         for i in range(self.rows + 1):
-            for at in range(self.start(i) - self.margin, self.start(i), _BLOCK):
+            for at in range(self.start(i) - self.margin, self.start(i), self.block):
                 integers[at] = e.zeros()
         for i, row in enumerate(rows):
             self._round(e, row, gain, integers + self.start(i))
@@ -73,9 +73,9 @@ class Narrow:
         return e.total(sums[0])
 
     def _round(self, e: Emitter, floats: Pointer, gain: Value, integers: Pointer) -> None:
-        step = _BLOCK * _largest_divisor(self.length // _BLOCK, 8)
+        step = self.block * _largest_divisor(self.length // self.block, 8)
         with e.loop(0, self.length, step) as first:
-            for at in range(0, step, _BLOCK):
+            for at in range(0, step, self.block):
                 halves = ((floats + first).vector(at + i) * gain for i in (0, e.lanes))
                 (integers + first)[at] = e.narrow(*halves)
 

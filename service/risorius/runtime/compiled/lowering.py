@@ -140,7 +140,7 @@ class Lowering:
         """How to turn a convolution's rows into integers, if that pays."""
         n_weights = window.size**2 * source.depth * ending.depth
         pays = self._target.integers and ending.width > 1 and n_weights >= _WORTH_NARROWING
-        return integers.Narrow.of(window, source.width) if pays else None
+        return integers.Narrow.of(window, source.width, self._target.lanes) if pays else None
 
     def _in_floats(
         self, weights: Floats, window: layers.Window, ending: layers.Ending

@@ -17,22 +17,24 @@ class Target:
     cpu: str  # LLVM's name.
     lanes: int  # Floats in a vector.
     registers: int
-    integers: bool = False  # Large convolutions are made in 16-bit integers, by AVX2 instructions.
+    integers: bool = False  # Large convolutions are made in 16-bit integers, by x86 instructions.
+    extensions: str = ""  # Beyond those of `cpu`.
 
     def machine(self) -> Any:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         target = llvm.Target.from_triple(llvm.get_process_triple())
-        return target.create_target_machine(cpu=self.cpu, opt=2, jit=True)
+        return target.create_target_machine(cpu=self.cpu, features=self.extensions, opt=2, jit=True)
 
 
 AVX2 = Target("x86-64-v3", lanes=8, registers=16, integers=True)
-AVX512 = Target("x86-64-v4", lanes=16, registers=32)
+# VNNI multiplies and adds integers in one step. The few processors without it get AVX2's code.
+AVX512 = Target("x86-64-v4", lanes=16, registers=32, integers=True, extensions="+avx512vnni")
 NEON = Target("generic", lanes=4, registers=32)
 X86_TARGETS = (AVX2, AVX512)
 
 _AVX2_FEATURES = {"avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"}
-_AVX512_FEATURES = {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
+_AVX512_FEATURES = {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl", "avx512vnni"}
 
 
 @cache
