@@ -25,7 +25,7 @@ def networks(media, oracle):
     for name, side in (("mesh", 192), ("detector_short", 128), ("detector_full", 192)):
         picture = decode_picture(media.one_face(640, 480)[0].pictures[0])
         image = cv2.resize(picture, (side, side))[None]
-        ours = load_network(name)
+        ours = load_network(name, rounded=name != "detector_short")  # As in a video.
         with patch.dict(os.environ, RISORIUS_RUNTIME="onnxruntime"):
             theirs = load_network(name)
         rounds = [[_median_ms(network, image) for network in (ours, theirs)] for _ in range(5)]

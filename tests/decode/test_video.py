@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
-from risorius.decode import probe_video, read_camera, read_pipe, read_video
+from risorius.decode import probe_video, read_camera, read_pipe, read_video, read_video_lazily
 from risorius.errors import BadOption, BadVideo, FrameTooLarge
 
 CLIPS = Path(__file__).with_name("clips")
+THREADS = Path("/proc/self/task")
 
 
 def source_frame(frame):
@@ -173,6 +174,56 @@ def test_a_late_start_decodes_only_from_nearby(tmp_path):
         data[early.pos : early.pos + early.size] = bytes(early.size)
     clip.write_bytes(data)
     assert next(read_video(clip, start_s=3)).index == 30
+
+
+def spoil_packet(clip, number):
+    with av.open(str(clip)) as container:
+        packet = [packet for packet in container.demux() if packet.size][number]
+    data = bytearray(clip.read_bytes())
+    start = data.index(bytes(packet), packet.pos)
+    data[start : start + 4] = b"\x7f" * 4  # The length of its first part.
+    clip.write_bytes(data)
+
+
+def test_a_damaged_first_frame_does_not_shift_the_times_of_the_rest(tmp_path):
+    clip = encode(tmp_path / "a.mp4", ramp(12), g="5")
+    spoil_packet(clip, 0)
+    with pytest.raises(BadVideo, match="damaged"):
+        next(read_video(clip))
+
+
+def reading(clip, **options):
+    """Each frame, and then the fault if there is one."""
+    try:
+        for index, timestamp, picture in read_video_lazily(clip, **options):
+            yield index, timestamp, picture.whole().tobytes()
+    except BadVideo as error:
+        yield str(error)
+
+
+@pytest.mark.skipif(not THREADS.exists(), reason="counts threads")
+@pytest.mark.parametrize(("height", "threads"), [(720, 0), (722, 3)])
+def test_only_large_frames_are_decoded_on_several_threads(tmp_path, height, threads):
+    clip = encode(tmp_path / "a.mp4", [blocks(height, 1280)] * 2, preset="ultrafast")
+    before = set(THREADS.iterdir())
+    frames = read_video_lazily(clip, cores=3)
+    next(frames)
+    assert len(set(THREADS.iterdir()) - before) == threads
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+@pytest.mark.parametrize("lost", [None, 1, 17, 34])
+def test_several_threads_give_the_frames_and_faults_of_one(
+    tmp_path, monkeypatch, name, codec, lost
+):
+    monkeypatch.setattr("risorius.decode.streams.SMALL_PIXELS", 0)
+    clip = encode(tmp_path / name, ramp(36), codec, g="5")
+    if lost is not None:
+        spoil_packet(clip, lost)
+    assert isinstance(list(reading(clip))[-1], str) == (lost is not None)
+    for options in ({}, {"fps": 4}, {"start_s": 1.2}):
+        assert list(reading(clip, cores=4, **options)) == list(reading(clip, **options))
 
 
 def test_cover_art_is_no_video():

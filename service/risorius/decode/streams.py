@@ -11,7 +11,7 @@ from av.stream import Disposition
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from risorius.decode.containers import AVI, MP4, family
+from risorius.decode.containers import AVI, MATROSKA, MP4, family
 from risorius.decode.pyav import leave_unread, shown_at
 from risorius.decode.timing import USUAL_FPS
 from risorius.errors import BadVideo
@@ -19,6 +19,8 @@ from risorius.errors import BadVideo
 # By default FFmpeg studies a stream for five seconds before it gives the first frame.
 QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}
 _NOT_FILM = Disposition.attached_pic | Disposition.timed_thumbnails
+SMALL_PIXELS = 1280 * 720  # Up to this size, a frame is decoded faster than it is analysed.
+_MOST_THREADS = 4
 
 
 def video_stream(container: InputContainer) -> VideoStream:
@@ -38,6 +40,18 @@ def video_stream(container: InputContainer) -> VideoStream:
     return chosen
 
 
+def share_decoding(stream: VideoStream, cores: int) -> None:
+    """Decode several frames at once, if they are a camera's large ones."""
+    context = stream.codec_context
+    is_usual = context.codec.canonical_name in ("h264", "hevc") and family(stream) in (
+        MP4,
+        MATROSKA,
+    )
+    if cores > 1 and is_usual and context.width * context.height > SMALL_PIXELS:
+        context.thread_type, context.thread_count = "FRAME", min(cores, _MOST_THREADS)
+        context.options["err_detect"] = "explode"
+
+
 def nominal_fps(stream: VideoStream) -> float:
     fps = float(stream.average_rate or stream.guessed_rate or 0)
     return fps if 0 < fps < math.inf else USUAL_FPS
@@ -48,6 +62,10 @@ def own_time_s(frame: VideoFrame, stream: VideoStream) -> float | None:
     return None if ticks is None else float(stream.time_base * ticks)
 
 
+class NeedsOneThread(Exception):
+    """Shared decoding has met a flaw, and would not end where one thread does."""
+
+
 class Decoder:
     """Gives the frames of `packets` up to the first fault, and notes whether there was one."""
 
@@ -55,6 +73,7 @@ class Decoder:
         self._stream, self._packets = stream, packets
         self.failed = False
         self.last_dts: int | None = None
+        self._frames_owed = 0
 
     def __iter__(self) -> Iterator[VideoFrame]:
         try:
@@ -62,12 +81,24 @@ class Decoder:
         except FFmpegError:
             self.failed = True
         with suppress(FFmpegError):
-            yield from self._stream.decode(None)
+            yield from self._decode(None)
+
+    def _decode(self, packet: "Packet[VideoStream] | None") -> list[VideoFrame]:
+        if self._stream.codec_context.thread_count == 1:
+            return self._stream.decode(packet)
+        with suppress(FFmpegError):
+            frames = self._stream.decode(packet)
+            self._frames_owed += (packet is not None and not packet.is_discard) - len(frames)
+            # PyAV drops an error that follows a frame, as one in the last packets does.
+            is_short = packet is None and self._frames_owed > 0
+            if not is_short and not any(frame.is_corrupt for frame in frames):
+                return frames
+        raise NeedsOneThread
 
     def _until_a_fault(self) -> Iterator[VideoFrame]:
         # There, "corrupt" means cut short. In a broadcast it also marks a harmless join.
         exact = family(self._stream) in (MP4, AVI)
-        begun = False
+        begun = family(self._stream) == MP4  # Its first frame is where its time starts.
         for packet in self._packets:
             if not packet.size:
                 continue
@@ -77,7 +108,7 @@ class Decoder:
             self.last_dts = packet.dts
             begun = begun or packet.is_keyframe
             try:
-                frames = self._stream.decode(packet)
+                frames = self._decode(packet)
             except FFmpegError:
                 if begun:
                     raise

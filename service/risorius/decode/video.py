@@ -15,7 +15,15 @@ from risorius.decode.containers import is_cut_off
 from risorius.decode.display import Display
 from risorius.decode.headers import MAX_PIXELS
 from risorius.decode.seeking import Shortcut, find_shortcut
-from risorius.decode.streams import QUICK_START, Decoder, nominal_fps, own_time_s, video_stream
+from risorius.decode.streams import (
+    QUICK_START,
+    Decoder,
+    NeedsOneThread,
+    nominal_fps,
+    own_time_s,
+    share_decoding,
+    video_stream,
+)
 from risorius.decode.timing import USUAL_FPS, Frame, FrameClock, LazyFrame, Selection, converted
 from risorius.errors import BadVideo
 
@@ -79,18 +87,36 @@ def read_video_lazily(
     start_s: float = 0.0,
     end_s: float | None = None,
     max_pixels: int = MAX_PIXELS,
+    cores: int = 1,
 ) -> Generator[LazyFrame, None, None]:
-    """As `read_video`, with pictures of which a stream converts only what it needs."""
-    selection = Selection(fps, start_s, end_s)
+    """As `read_video`, with pictures of which a stream converts only what it needs.
+
+    On any number of `cores` the frames are the same, but for pixels that damage has spoiled.
+    """
+    selection, index = Selection(fps, start_s, end_s), -1
     with _open_file(Path(path)) as file:
-        shortcut = None
-        if start_s:
-            with _open(file) as container:
-                stream = video_stream(container)
-                shortcut = find_shortcut(stream, container.demux(stream), start_s)
+        try:
+            for frame in _from(file, start_s, selection, max_pixels, cores):
+                index, start_s = frame.index, frame.timestamp
+                yield frame
+        except NeedsOneThread:
             file.seek(0)
+            again = _from(file, start_s, selection, max_pixels, cores=1)
+            yield from (frame for frame in again if frame.index > index)
+
+
+def _from(
+    file: BinaryIO, start_s: float, selection: Selection, max_pixels: int, cores: int
+) -> Iterator[LazyFrame]:
+    """Frames before `start_s` may be left out."""
+    shortcut = None
+    if start_s:
         with _open(file) as container:
-            yield from every_frame(container, selection, max_pixels, file, shortcut)
+            stream = video_stream(container)
+            shortcut = find_shortcut(stream, container.demux(stream), start_s)
+        file.seek(0)
+    with _open(file) as container:
+        yield from every_frame(container, selection, max_pixels, file, shortcut, cores)
 
 
 def read_pipe(
@@ -108,8 +134,10 @@ def every_frame(
     max_pixels: int,
     file: BinaryIO | None = None,
     shortcut: Shortcut | None = None,
+    cores: int = 1,
 ) -> Generator[LazyFrame, None, None]:
     stream = video_stream(container)
+    share_decoding(stream, cores)
     display, timeline = Display(stream, max_pixels), _timeline(stream, shortcut)
     packets = itertools.islice(container.demux(stream), shortcut.packets if shortcut else 0, None)
     decoder = Decoder(stream, packets)

@@ -53,7 +53,7 @@ class AnalysisSettings:
     span: Span = field(default_factory=Span)
     baselines: tuple[GivenBaseline, ...] = ()
     hindsight: bool = False
-    overlap: bool = False  # Whether a video may have more than one core. It changes no result.
+    cores: int = 1  # That a video may have. It changes no result.
 
     def stream(self, analyzer: Analyzer) -> Stream:
         stream = analyzer.stream(**dict(self.options))
@@ -149,7 +149,7 @@ def observations(
 ) -> Iterator[Observation]:
     """A first reading, which passes over faults: the second reports them."""
     with suppress(ClientError):
-        for seen in observe_shots(analyzer, settings.stream, kind, shots, overlap=settings.overlap):
+        for seen in observe_shots(analyzer, settings.stream, kind, shots, cores=settings.cores):
             if isinstance(seen.observation, Observation):
                 yield seen.observation
 
@@ -165,7 +165,7 @@ def _measure(
     stream = with_faces = None
     any_calibrated = False
     for shot, stream, observation in observe_shots(
-        analyzer, settings.stream, kind, shots, overlap=settings.overlap, keep_pictures=bool(watch)
+        analyzer, settings.stream, kind, shots, cores=settings.cores, keep_pictures=bool(watch)
     ):
         if isinstance(observation, ClientError):
             nothing = Observation(shot.index, shot.timestamp, [], frozenset(), (0, 0, 0))

@@ -134,7 +134,8 @@ def analyze(
     hindsight : bool
         Use later frames too. The input is read twice, so it cannot be a camera or an iterator.
     workers : int, optional
-        With 1, a video file is analysed on the caller's thread alone. The results are the same.
+        How many cores a video file may use; by default all. With 1, it is analysed on the
+        caller's thread alone. The results are the same.
     **options
         The fields of `Options`.
 
@@ -148,8 +149,8 @@ def analyze(
     analyzer = analyzer or Analyzer()
     baselines = one_baseline(baseline, baseline_face)
     span = Span(fps, start_s, end_s)
-    overlap = cores_to_use(workers) > 1
-    settings = AnalysisSettings(Options.parse(options), span, baselines, hindsight, overlap)
+    cores = cores_to_use(workers)
+    settings = AnalysisSettings(Options.parse(options), span, baselines, hindsight, cores)
     settings.stream(analyzer)
     if isinstance(source, bytes) or (
         isinstance(source, np.ndarray) and source.ndim < 4 and source.dtype.kind not in "OU"
@@ -163,7 +164,7 @@ def analyze(
         if timestamps is not None:
             raise BadOption("timestamps are for arrays; files have their own")
         found = find_sources(items, sequence=sequence)
-        parts = [(each.name, each.kind, partial(read_source, each, span)) for each in found]
+        parts = [(each.name, each.kind, partial(read_source, each, span, cores)) for each in found]
         return Analysis(analyzer, parts, settings, found)
     if hindsight and isinstance(items, Iterator):
         raise BadOption("hindsight reads the frames twice; pass a list or an array")

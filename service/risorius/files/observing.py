@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from risorius.decode.streams import SMALL_PIXELS
 from risorius.decode.window import LazyPicture
 from risorius.errors import BadPicture, ClientError
 from risorius.files.ahead import ahead
@@ -12,8 +13,6 @@ from risorius.files.sources import Kind, Shot
 from risorius.pipeline.analyzer import Analyzer
 from risorius.pipeline.front_end import Observation, Picture
 from risorius.pipeline.stream import Stream
-
-_SMALL_PIXELS = 1280 * 720
 
 
 class Seen(NamedTuple):
@@ -28,15 +27,15 @@ def observe_shots(
     kind: Kind,
     shots: Iterable[Shot],
     *,
-    overlap: bool = False,
+    cores: int = 1,
     keep_pictures: bool = False,
 ) -> Iterator[Seen]:
-    """With `overlap`, a video file is decoded on one thread and tracked on another.
+    """With several `cores`, a video file is decoded on one thread and tracked on another.
 
     Each stage still takes every frame in order, so the results are the same. Nothing else is read
     ahead: a camera's frames would be late, and a caller's own may share one buffer.
     """
-    if not overlap or kind != "video":
+    if cores == 1 or kind != "video":
         yield from _observed(partial(new_stream, analyzer), kind, shots, keep_pictures)
         return
     own_stream = partial(new_stream, analyzer.twin())  # The caller may use theirs meanwhile.
@@ -55,7 +54,7 @@ def picture_of(shot: Shot) -> Picture:
 def _converted_if_small(shots: Iterable[Shot]) -> Iterator[Shot]:
     """Tracking is the slowest stage for small frames, and decoding for large ones."""
     for shot in shots:
-        if isinstance(shot.content, LazyPicture) and math.prod(shot.content.size) <= _SMALL_PIXELS:
+        if isinstance(shot.content, LazyPicture) and math.prod(shot.content.size) <= SMALL_PIXELS:
             shot = shot._replace(content=shot.content.whole())
         yield shot
 

@@ -110,7 +110,7 @@ def find_sources(
     return list_inputs(inputs, sequence=sequence).sources
 
 
-def read_source(source: Source, span: Span) -> Iterator[Shot]:
+def read_source(source: Source, span: Span, cores: int = 1) -> Iterator[Shot]:
     if source.kind == "photos":
         for index, (name, path) in enumerate(_picture_files(source)):
             yield Shot(name, index, 0.0, _read(path))
@@ -120,7 +120,7 @@ def read_source(source: Source, span: Span) -> Iterator[Shot]:
     elif source.kind == "camera":
         yield from _camera_shots(source, span)
     else:
-        yield from _video_shots(source, span)
+        yield from _video_shots(source, span, cores)
 
 
 def timed(items: Iterable[T], span: Span) -> Iterator[tuple[int, float, T]]:
@@ -233,9 +233,9 @@ def _read(path: Path) -> bytes | OSError:
         return error
 
 
-def _video_shots(source: Source, span: Span) -> Iterator[Shot]:
+def _video_shots(source: Source, span: Span, cores: int) -> Iterator[Shot]:
     try:
-        for frame in decode.read_video_lazily(source.path, **asdict(span)):
+        for frame in decode.read_video_lazily(source.path, **asdict(span), cores=cores):
             yield Shot(source.name, *frame)
     except OSError as error:
         raise BadVideo(error.strerror or str(error)) from None

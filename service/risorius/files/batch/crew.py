@@ -35,7 +35,7 @@ class Crew:
         weights = [weight for weight, _ in weighed]
         total, cores = sum(weights), 1 if self.scheduler else self._workers
         tasks = [
-            task.on_spare_cores() if outlasts_the_rest(weight, total, cores) else task
+            task.on_cores(cores) if outlasts_the_rest(weight, total, cores) else task
             for weight, task in weighed
         ]
         shares, n_ended = [0.0] * len(tasks), 0

@@ -188,7 +188,7 @@ class _Run:
 
     def _read(self, source: Source) -> Iterator[Shot]:
         span, length_s = self._settings.span, None
-        for shot in read_source(source, span):
+        for shot in read_source(source, span, self._settings.cores):
             if monotonic() - self._told_at > PROGRESS_EVERY_S:
                 self._told_at = monotonic()
                 length_s = length_s or min(self._rate_and_length(source)[1], span.end_s or math.inf)

@@ -86,8 +86,8 @@ class Job:
             and (not self.in_study or record.get("trace", "") == checksum(place.attachment))
         )
 
-    def on_spare_cores(self) -> Self:
-        return replace(self, settings=replace(self.settings, overlap=True))
+    def on_cores(self, cores: int) -> Self:
+        return replace(self, settings=replace(self.settings, cores=cores))
 
     def run(self, analyzer: Analyzer, progress: Progress) -> Outcome:
         return execute(self, analyzer, progress)

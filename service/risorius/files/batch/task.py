@@ -45,8 +45,8 @@ class Task(Protocol):
     def weight(self) -> int:
         """In proportion to the time that it will take, roughly."""
 
-    def on_spare_cores(self) -> Self:
-        """The same task, free to use more than one."""
+    def on_cores(self, cores: int) -> Self:
+        """The same task, free to use so many."""
 
     def run(self, analyzer: Analyzer, progress: Progress) -> Outcome: ...
 

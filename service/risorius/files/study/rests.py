@@ -58,7 +58,7 @@ class RestTask:
     model: ModelName
     path: Path
     sittings: tuple[Sitting, ...]  # The rest's, each with the rate that it is read at.
-    overlap: bool = False
+    cores: int = 1
 
     @classmethod
     def within(cls, folder: Path, rest: Rest, model: ModelName, fps: float | None) -> "RestTask":
@@ -88,8 +88,8 @@ class RestTask:
         """Empty until it has run. Its `baseline` is None if no calm face was there to learn."""
         return read_record(self.path)
 
-    def on_spare_cores(self) -> Self:
-        return replace(self, overlap=True)
+    def on_cores(self, cores: int) -> Self:
+        return replace(self, cores=cores)
 
     def run(self, analyzer: Analyzer, progress: Progress) -> Outcome:
         found = self._take(analyzer, progress)
@@ -109,9 +109,10 @@ class RestTask:
         learner = HindsightBaseline(analyzer.bundle)
         for number, (source, span, face) in enumerate(sittings):
             options = Options.parse({"max_faces": 1 if face is None else FACES_TO_CHOOSE_FROM})
-            settings = AnalysisSettings(options, overlap=self.overlap)
+            settings = AnalysisSettings(options, cores=self.cores)
             kind_read = "sequence" if source.kind == "photos" else source.kind  # Under one id.
-            seen = observations(analyzer, kind_read, read_source(source, span), settings)
+            shots = read_source(source, span, self.cores)
+            seen = observations(analyzer, kind_read, shots, settings)
             for look in _looks(seen, face):
                 learner.add(look)
             progress((number + 1) / len(sittings))
