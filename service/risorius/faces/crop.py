@@ -31,6 +31,8 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
+        if not -self.width < self.x - other.x < other.width:  # As for most pairs in a gallery.
+            return 0.0
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         if width <= 0 or height <= 0:
