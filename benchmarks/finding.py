@@ -1,8 +1,9 @@
 """How many faces are found in galleries, wide shots and rolled pictures, and at what cost.
 
-python -m benchmarks.finding PORTRAITS NO_FACES
+python -m benchmarks.finding PORTRAITS NO_FACES [PHOTOS ...]
 
 PORTRAITS holds square portraits, as the London set's are, and NO_FACES pictures without a face.
+Each folder of PHOTOS, which may be of any kind, fills further galleries.
 """
 
 import argparse
@@ -34,6 +35,18 @@ def eye_span(analyzer, portrait):
 
 def resized(picture, factor):
     return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+
+
+def as_portraits(analyzer, folder):
+    """Each photo's lone face amid a square that is eight eye spans wide. Profiles are left out."""
+    for path in sorted(folder.rglob("*.jpg")):
+        photo = cv2.imread(str(path))
+        faces = analyzer.analyze(photo, max_faces=2)["faces"]
+        if len(faces) == 1 and abs(faces[0]["pose"]["yaw"]) < 30:
+            span, (x, y, width, height) = eye_span(analyzer, photo), faces[0]["box"]
+            half = round(4 * span)
+            shift = np.float32([[1, 0, half - x - width // 2], [0, 1, half - y - height // 2]])
+            yield cv2.warpAffine(photo, shift, (2 * half, 2 * half), borderValue=(40,) * 3), span
 
 
 def gallery(people, width, height, n):
@@ -109,6 +122,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("portraits", type=Path)
     parser.add_argument("no_faces", type=Path)
+    parser.add_argument("photos", type=Path, nargs="*")
     arguments = parser.parse_args()
     analyzer, rng = risorius.Analyzer(), np.random.default_rng(0)
     analyzer.warm_up()
@@ -117,9 +131,11 @@ def main():
     ]
     people = cycle([(portrait, eye_span(analyzer, portrait)) for portrait in portraits])
     empty = [cv2.imread(str(path)) for path in sorted(arguments.no_faces.glob("*.jpg"))]
-    for width, height, n in GALLERIES:
-        scenes = [gallery(people, width, height, n) for _ in range(100 // n**2)]
-        report(analyzer, f"{n}x{n} gallery, {width}x{height}", scenes)
+    casts = {folder: cycle(as_portraits(analyzer, folder)) for folder in arguments.photos}
+    for folder, cast in ({arguments.portraits: people} | casts).items():
+        for width, height, n in GALLERIES:
+            scenes = [gallery(cast, width, height, n) for _ in range(100 // n**2)]
+            report(analyzer, f"{folder.name}: {n}x{n} gallery, {width}x{height}", scenes)
     for width, height, count in ((640, 480, 2), (1920, 1080, 12), (3840, 2160, 25)):
         scenes = [wide_shot(people, e, width, height, count, rng) for e in empty]
         report(analyzer, f"Eyes 20 px apart, {width}x{height}", scenes)

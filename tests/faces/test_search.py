@@ -44,6 +44,17 @@ def test_everyone_in_a_gallery_is_found_or_counted(analyzer):
     assert (notice["code"], notice["count"]) == ("more_faces", 45)
 
 
+@pytest.mark.parametrize("count", [1, 12])
+def test_small_faces_without_a_head_or_body_are_found(analyzer, count):
+    x, y, width, height = analyzer.analyze(small())["faces"][0]["box"]
+    picture = np.zeros((720, 1280, 3), np.uint8)
+    for place in range(count):
+        left, top = 150 + 300 * (place % 4), 100 + 230 * (place // 4)
+        face = small()[y + 4 : y + height, x + 4 : x + width - 4] // 2
+        picture[top : top + len(face), left : left + face.shape[1]] = face
+    assert len(analyzer.analyze(picture, max_faces=count)["faces"]) == count
+
+
 @pytest.mark.parametrize("quarter_turns", [0, 1, 2])
 def test_one_small_face_in_4k_is_found_and_followed(analyzer, quarter_turns):
     picture = jpeg(wide(3840, 2160, (3000, 340), face=np.rot90(small(), quarter_turns)))

@@ -103,6 +103,8 @@ class FaceFinder:
         face = _fit(self._exact_mesh if well_framed else self._mesh, image, detection.square)
         if face and not (well_framed and face.presence > SURE_PRESENCE):
             face = self.settle(image, face)
+        if view.upright_only and (face is None or _leans(face)):
+            return None
         # Only the short-range detector fires on faces that are upside down.
         if face or (view.short_range and not hasty):
             face = self._right_way_up(image, face, detection.square)

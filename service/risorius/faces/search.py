@@ -132,12 +132,15 @@ class SearchSchedule:
         self._sweep_is_due, self._swept_at = False, timestamp
         canvas = search.canvas
         if self._live:
-            self._backlog = views.tiles(canvas.full_size) + views.turned(canvas.full_size)
+            size = canvas.full_size
+            self._backlog = views.tiles(size) + views.turned(size) + _close_tiles(search)
             return
         tiles = _rival_tiles(search) if search.is_done else views.tiles(canvas.full_size)
         search.look(tiles, closely=True)
         if not search.is_done:
             search.look(views.turned(canvas.size))
+        if not search.is_done:
+            search.look(_close_tiles(search), closely=True)
         if is_first and not search.is_done and not search.has_upright_face():
             search.look(views.turned_tiles(canvas.full_size), closely=True)
 
@@ -149,11 +152,11 @@ class SearchSchedule:
 
     def _take_turn(self, search: Search) -> None:
         size = search.canvas.full_size
-        tiles, rolled = views.tiles(size), views.turned(size)
+        tiles, rarer = views.tiles(size), views.turned(size) + _close_tiles(search)
         if not search.has_upright_face():
-            rolled += views.turned_tiles(size)
+            rarer += views.turned_tiles(size)
         self._turn += 1
-        search.look(self._share(tiles, len(tiles)) + self._share(rolled, len(tiles)), closely=True)
+        search.look(self._share(tiles, len(tiles)) + self._share(rarer, len(tiles)), closely=True)
 
     def _share(self, choices: list[views.DetectorView], n_tiles: int) -> list[views.DetectorView]:
         count = min(max(math.ceil(n_tiles / _STEPS_A_ROUND), 1), len(choices))
@@ -162,6 +165,14 @@ class SearchSchedule:
 
 def _rival_side(faces: list[Face]) -> float:
     return _RIVAL_SIZE * max(face.box.side for face in faces)
+
+
+def _close_tiles(search: Search) -> list[views.DetectorView]:
+    """Where one face is small, others are likely to be."""
+    canvas = search.canvas
+    side = min((face.box.side for face in search.faces), default=0.0)
+    is_near = views.is_near(canvas.size, side)
+    return [] if is_near else views.close_tiles(canvas.full_size, side * canvas.zoom)
 
 
 def _rival_tiles(search: Search) -> list[views.DetectorView]:

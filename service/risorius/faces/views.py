@@ -18,6 +18,7 @@ _FINEST_TILES_A_SIDE = 4096 / _FINEST_TILE_PX  # Bounds the work on a picture pa
 _WORTH_A_TILE = 1.1
 _TILE_STEP = 3  # From one size of tile to the next.
 _TILE_OVERLAP = 0.25  # Holds the largest face that the next size misses.
+_CLOSE_TILE_SIDES = 4.5  # Of the face that it is for.
 _CLOSE_UP_ZOOM = 2.0
 _TURNS = (math.pi, math.pi / 2, -math.pi / 2)
 
@@ -28,6 +29,7 @@ class DetectorView(NamedTuple):
     square: Square
     short_range: bool = False
     plain: bool = False
+    upright_only: bool = False  # In so close a view, any round thing is a face some way up.
 
 
 def min_eye_span_px(size: Size) -> int:
@@ -61,6 +63,13 @@ def tiles(size: Size, min_side_px: float = 0.0) -> list[DetectorView]:
             sides.append(side)
         side *= _TILE_STEP
     return [DetectorView(square) for side in reversed(sides) for square in _cover(size, side)]
+
+
+def close_tiles(size: Size, side_px: float = 0.0) -> list[DetectorView]:
+    """For faces of about this size that `tiles` miss, as they do small ones without a body."""
+    side = max(_CLOSE_TILE_SIDES * side_px, _finest_tile(size) / 2)
+    squares = _cover(size, side) if side * _WORTH_A_TILE < max(size) else ()
+    return [DetectorView(square, short_range=True, upright_only=True) for square in squares]
 
 
 def turned_tiles(size: Size) -> list[DetectorView]:
