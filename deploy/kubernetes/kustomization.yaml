@@ -12,4 +12,4 @@ configMapGenerator:
   - name: risorius
     literals:
       - RISORIUS_WORKERS=2 # One for each requested core.
-      - RISORIUS_MAX_STREAMS=11 # What a pod can keep up with; see the sizing guide.
+      - RISORIUS_MAX_STREAMS=14 # What a pod can keep up with; see the sizing guide.
