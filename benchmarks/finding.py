@@ -3,7 +3,7 @@
 python -m benchmarks.finding PORTRAITS NO_FACES [PHOTOS ...]
 
 PORTRAITS holds square portraits, as the London set's are, and NO_FACES pictures without a face.
-Each folder of PHOTOS, which may be of any kind, fills further galleries.
+Each folder of PHOTOS, which may be of any kind, gives further galleries and rolls.
 """
 
 import argparse
@@ -146,6 +146,9 @@ def main():
         report(analyzer, f"No face, enlarged {zoom} times", scenes)
     report_rolls(analyzer, "Near", portraits[::5], (3, 14, 20, 30, 45, 90, 120, 180, -135, -70))
     report_rolls(analyzer, "Far", portraits[::5], (30, 90, 180, -135, -70), far_away)
+    for folder, cast in casts.items():
+        others = [portrait for portrait, _ in islice(cast, 50)]
+        report_rolls(analyzer, folder.name, others, (45, 90, 180, -110))
 
 
 if __name__ == "__main__":
