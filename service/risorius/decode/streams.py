@@ -43,10 +43,8 @@ def video_stream(container: InputContainer) -> VideoStream:
 def share_decoding(stream: VideoStream, cores: int) -> None:
     """Decode several frames at once, if they are a camera's large ones."""
     context = stream.codec_context
-    is_usual = context.codec.canonical_name in ("h264", "hevc") and family(stream) in (
-        MP4,
-        MATROSKA,
-    )
+    codec = context.codec.canonical_name
+    is_usual = codec in ("h264", "hevc") and family(stream) in (MP4, MATROSKA)
     if cores > 1 and is_usual and context.width * context.height > SMALL_PIXELS:
         context.thread_type, context.thread_count = "FRAME", min(cores, _MOST_THREADS)
         context.options["err_detect"] = "explode"
