@@ -14,12 +14,12 @@ from risorius.client.endpoint import (
     REPLY_TIMEOUT_S,
     AnyBaseline,
     Endpoint,
-    Picture,
     baseline_data,
 )
 from risorius.client.errors import ServiceError
 from risorius.client.link import Link
 from risorius.client.streaming import AsyncRemoteStream
+from risorius.decode.window import Picture
 from risorius.options import FaceChoice
 from risorius.protocol import BaselineData, Mode, ModelInfo
 from risorius.results import Result

@@ -8,8 +8,9 @@ from typing import Any, Self
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from risorius.client.asynchronous import AsyncClient
-from risorius.client.endpoint import DEFAULT_URL, AnyBaseline, Picture
+from risorius.client.endpoint import DEFAULT_URL, AnyBaseline
 from risorius.client.streaming import AsyncRemoteStream, TimedPicture
+from risorius.decode.window import Picture
 from risorius.options import FaceChoice
 from risorius.protocol import BaselineData, CalibrationEnded, Mode, ModelInfo, Ready, Reply
 from risorius.results import Result

@@ -10,12 +10,11 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from risorius.arrays import Image
 from risorius.client.errors import ConnectionFailed, ServiceError
 from risorius.client.framing import Cut
-from risorius.decode.window import ArrayPicture, FrameWindow, LazyPicture
+from risorius.decode.window import ArrayPicture, FrameWindow, LazyPicture, Picture
 from risorius.errors import BadOption, BadPicture
 from risorius.protocol import BaselineData
 
 T = TypeVar("T")
-Picture = Image | bytes | bytearray | memoryview | LazyPicture
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 REPLY_TIMEOUT_S = 90.0  # Longer than the service waits for a worker.

@@ -13,9 +13,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from risorius.carryover import Carryover
-from risorius.client.endpoint import REPLY_TIMEOUT_S, Endpoint, Picture
+from risorius.client.endpoint import REPLY_TIMEOUT_S, Endpoint
 from risorius.client.errors import ConnectionFailed, ServiceError
 from risorius.client.framing import Framing
+from risorius.decode.window import Picture
 from risorius.protocol import CalibrationEnded, Ready
 from risorius.results import Result
 

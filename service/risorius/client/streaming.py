@@ -10,11 +10,11 @@ from typing import cast
 
 import numpy as np
 
-from risorius.client.endpoint import AnyBaseline, Endpoint, Picture, baseline_data
+from risorius.client.endpoint import AnyBaseline, Endpoint, baseline_data
 from risorius.client.errors import ServiceError
 from risorius.client.framing import Framing
 from risorius.client.link import Link, Message, Request
-from risorius.decode.window import LazyPicture
+from risorius.decode.window import LazyPicture, Picture
 from risorius.errors import BadBaseline, BadPicture, BadTimestamp
 from risorius.options import FaceChoice
 from risorius.protocol import (

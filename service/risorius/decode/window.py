@@ -62,3 +62,6 @@ class ArrayPicture(LazyPicture):
 
     def whole(self) -> Image:
         return self._image
+
+
+Picture = Image | bytes | bytearray | memoryview | LazyPicture

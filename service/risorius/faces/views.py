@@ -65,7 +65,7 @@ def tiles(size: Size, min_side_px: float = 0.0) -> list[DetectorView]:
     return [DetectorView(square) for side in reversed(sides) for square in _cover(size, side)]
 
 
-def close_tiles(size: Size, side_px: float = 0.0) -> list[DetectorView]:
+def close_tiles(size: Size, side_px: float) -> list[DetectorView]:
     """For faces of about this size that `tiles` miss, as they do small ones without a body."""
     side = max(_CLOSE_TILE_SIDES * side_px, _finest_tile(size) / 2)
     squares = _cover(size, side) if side * _WORTH_A_TILE < max(size) else ()

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from risorius.decode.streams import SMALL_PIXELS
-from risorius.decode.window import LazyPicture
+from risorius.decode.window import LazyPicture, Picture
 from risorius.errors import BadPicture, ClientError
 from risorius.files.ahead import ahead
 from risorius.files.sources import Kind, Shot
 from risorius.pipeline.analyzer import Analyzer
-from risorius.pipeline.front_end import Observation, Picture
+from risorius.pipeline.front_end import Observation
 from risorius.pipeline.stream import Stream
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from risorius import SAMPLE_CLIP
 from risorius.aus import AU_NAMES
 from risorius.decode import MAX_PIXELS, read_video
+from risorius.decode.window import Picture
 from risorius.errors import BadBaseline, BadOption
 from risorius.faces import FaceFinder
 from risorius.options import MAX_FACES, FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.front_end import Picture
 from risorius.pipeline.model import Model
 from risorius.pipeline.sitting import resting_baseline
 from risorius.pipeline.stream import Stream

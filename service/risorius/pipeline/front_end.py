@@ -6,10 +6,10 @@ from time import perf_counter
 
 import numpy as np
 
-from risorius.arrays import Floats, Image
+from risorius.arrays import Floats
 from risorius.decode import MAX_PIXELS
 from risorius.decode.pictures import EncodedPicture
-from risorius.decode.window import ArrayPicture, FramePart, LazyPicture
+from risorius.decode.window import ArrayPicture, FramePart, LazyPicture, Picture
 from risorius.errors import BadPicture
 from risorius.faces import Face, Tracker
 from risorius.faces.choice import choose_face
@@ -21,7 +21,6 @@ from risorius.pipeline.flags import picture_flags
 from risorius.pipeline.regions import Wanted, place_region
 from risorius.results import Flag
 
-Picture = Image | bytes | bytearray | memoryview | LazyPicture
 _ENCODED = bytes, bytearray, memoryview
 _WORTH_A_WINDOW = 250_000  # Pixels left out. With fewer, a window saves no more than it costs.
 

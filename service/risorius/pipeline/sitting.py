@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from risorius.decode.window import Picture
 from risorius.errors import BadBaseline
 from risorius.options import PLACES, FaceChoice
 from risorius.pipeline.baseline import Baseline
-from risorius.pipeline.front_end import Observation, Picture, SeenFace
+from risorius.pipeline.front_end import Observation, SeenFace
 from risorius.pipeline.marking import ClaimedRest
 from risorius.pipeline.model import Model
 from risorius.pipeline.stream import Stream

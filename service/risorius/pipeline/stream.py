@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from time import perf_counter
 
+from risorius.decode.window import Picture
 from risorius.errors import BadBaseline, BadOption, BadRegion, BadTimestamp
 from risorius.faces import FaceFinder, Tracker
 from risorius.options import FaceChoice, Options, parse_face
 from risorius.pipeline.baseline import Baseline
 from risorius.pipeline.events import EventDetector
 from risorius.pipeline.face_state import FaceState
-from risorius.pipeline.front_end import Observation, Picture, SeenFace, observe
+from risorius.pipeline.front_end import Observation, SeenFace, observe
 from risorius.pipeline.marking import Calibrated, Marking
 from risorius.pipeline.model import Model
 from risorius.pipeline.notices import Audience, baseline_unused, not_resting

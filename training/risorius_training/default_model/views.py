@@ -64,8 +64,8 @@ def _write(job: tuple[Path, Path, _Kind]) -> None:
     outlines = rows[OUTLINE].to_numpy(np.float32).reshape(len(rows), -1, 2)
     keys = rows[KEY].to_dict("records")
     for key, jpeg, outline in zip(keys, read_jpegs(stills), outlines, strict=True):
+        face = CloseUp(decode_picture(jpeg), outline)
         for view in range(int(kind.views[key["dataset"]] + rng.random())):
-            face = CloseUp(decode_picture(jpeg), outline)
             add_view(rng, shard, face, key, mirrored=view % 2 == 0, spoil=kind.spoil)
     shard.save(path)
 
